@@ -1,0 +1,72 @@
+WARNINGS = -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wstrict-prototypes \
+	-Wmissing-prototypes -Wold-style-definition -Wcast-qual -Wwrite-strings -Wvla -Wundef
+if WERROR
+WARNINGS += -Werror
+endif
+
+AM_CPPFLAGS = -include config.h -I$(srcdir)/src -I$(srcdir) $(ENGINE_CFLAGS)
+AM_CFLAGS = -std=gnu11 -pthread $(WARNINGS)
+LDADD = libgantry.a $(ENGINE_LIBS)
+
+bin_PROGRAMS = gantry
+gantry_CPPFLAGS = $(AM_CPPFLAGS) $(CONSOLE_CFLAGS)
+gantry_LDADD = $(LDADD) $(CONSOLE_LIBS)
+gantry_SOURCES = src/main.c \
+	ui/action.c ui/action.h ui/child.c ui/child.h ui/console.c ui/console.h ui/detail.c \
+	ui/detail.h ui/draw.c ui/draw.h ui/pane.c ui/pane.h ui/runs.c ui/runs.h ui/state.h \
+	ui/view_jobs.c ui/view_pager.c
+
+noinst_LIBRARIES = libgantry.a
+libgantry_a_SOURCES = \
+	src/base/arena.c src/base/arena.h src/base/buffer.c src/base/buffer.h src/base/clock.c \
+	src/base/clock.h src/base/error.c src/base/error.h src/base/file.c src/base/file.h \
+	src/base/hash.c src/base/hash.h src/base/memory.c src/base/memory.h src/base/path.c \
+	src/base/path.h src/base/span.h src/base/text.c src/base/text.h src/base/thread.c \
+	src/base/thread.h src/base/utf8.c src/base/utf8.h src/base/waiter.h \
+	src/format/block.c src/format/block.h src/format/convert.c src/format/convert.h \
+	src/format/datetime.c src/format/datetime.h src/format/dialect.h src/format/fault.h \
+	src/format/number.c src/format/number.h src/format/reject.c src/format/reject.h \
+	src/format/scan.c src/format/scan.h src/format/scan_exact.c src/format/scan_fast.c \
+	src/format/type.c src/format/type.h src/format/value.h \
+	src/control/control_file.c src/control/control_file.h src/control/diagnostics.c \
+	src/control/diagnostics.h src/control/ini.c src/control/ini.h src/control/option.h \
+	src/control/option_parse.c src/control/option_table.c src/control/setting_list.c \
+	src/control/setting_list.h src/control/settings.c src/control/settings.h \
+	src/io/reader.c src/io/reader.h src/io/source.c src/io/source.h \
+	src/db/db.c src/db/db.h src/db/ledger.c src/db/ledger.h src/db/sqlite.c src/db/sqlite.h \
+	src/db/sqlite_describe.c src/db/sqlite_write.c \
+	src/plan/detect.c src/plan/layout.c src/plan/layout.h src/plan/match.c src/plan/match.h \
+	src/plan/names.c src/plan/names.h src/plan/plan.c src/plan/plan.h src/plan/resume.c \
+	src/plan/resume.h \
+	src/run/channel.c src/run/channel.h src/run/folder.c src/run/folder.h src/run/journal.c \
+	src/run/journal.h src/run/load_state.c src/run/load_state.h src/run/status.c \
+	src/run/status.h src/run/status_json.c src/run/verb.c src/run/verb.h \
+	src/job/batch.c src/job/batch.h src/job/check.c src/job/check.h src/job/job.c src/job/job.h \
+	src/job/limit.c src/job/limit.h src/job/load.c src/job/load.h src/job/monitor.c \
+	src/job/monitor.h src/job/pacer.c src/job/pacer.h src/job/pipeline.c src/job/pipeline.h \
+	src/job/recovery.c src/job/recovery.h src/job/status_files.c src/job/status_files.h \
+	src/job/steer.c src/job/steer.h src/job/stream.c src/job/stream.h src/job/survey.c \
+	src/job/survey.h src/job/task.c src/job/task.h \
+	src/cli/cli.c src/cli/cli.h src/cli/demo.c src/cli/launch.c src/cli/orders.c \
+	src/cli/orders.h src/cli/report.c src/cli/report.h src/cli/watch.c
+
+dist_man_MANS = 
+dist_pkgdata_DATA = 
+
+check_PROGRAMS = tests/unit/run tests/bench/make_orders
+tests_unit_run_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
+tests_unit_run_LDADD = $(LDADD) $(CMOCKA_LIBS)
+tests_unit_run_SOURCES = \
+	tests/unit/main.c
+
+check-local: gantry $(check_PROGRAMS)
+	tests/unit/run
+	$(PYTHON) -B $(srcdir)/tests/run.py $(abs_builddir)
+
+.PHONY: bench
+bench: gantry tests/bench/make_orders
+	$(PYTHON) -B $(srcdir)/tests/bench/bench.py $(abs_builddir) $(BENCH)
+
+EXTRA_DIST = bootstrap src/README \
+	tests/bench/bench.py tests/bench/rig.py tests/bench/shapes.py tests/bench/sqlite_loads.py \
+	tests/run.py

@@ -1,0 +1,54 @@
+/* The subcommands, in one table that serves the shell, the console's pane and the help. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+
+typedef enum {
+    FLAG_DETACH = 1,
+    FLAG_RESUME = 2,
+    FLAG_AGAIN = 4,
+    FLAG_DRY_RUN = 8,
+    FLAG_JSON = 16,
+} Flag;
+
+/* Opens the console, with `hint` in its pane if that is not NULL. */
+typedef ExitCode OpenConsole(const char *hint);
+
+typedef struct Command Command;
+
+typedef struct {
+    const Command *command;
+    const char **words; /* after the command's name, without the flags */
+    size_t word_count;
+    unsigned flags;
+    OpenConsole *open_console; /* NULL inside the console */
+    Arena arena;
+} Call;
+
+struct Command {
+    const char *name;
+    const char *usage;
+    const char *help;
+    size_t operand_count; /* words that must be there */
+    bool takes_more;
+    unsigned flags;
+    ExitCode (*run)(Call *call);
+};
+
+/* `words` follow the program's name. */
+ExitCode cli_main(const char *const *words, size_t count, OpenConsole *open_console);
+/* Ends with one whose name is NULL. */
+const Command *cli_commands(void);
+const Command *cli_find(const char *name);
+
+ExitCode cli_load(Call *call);
+ExitCode cli_run(Call *call);
+ExitCode cli_resume(Call *call);
+ExitCode cli_check(Call *call);
+ExitCode cli_jobs(Call *call);
+ExitCode cli_status(Call *call);
+ExitCode cli_wait(Call *call);
+ExitCode cli_log(Call *call);
+ExitCode cli_cmd(Call *call);
+ExitCode cli_demo(Call *call);

@@ -1,0 +1,236 @@
+/* The commands that make a job: load, run, resume and check. */
+#include "cli/cli.h"
+
+#include "base/file.h"
+#include "base/path.h"
+#include "cli/report.h"
+#include "control/control_file.h"
+#include "control/setting_list.h"
+#include "job/job.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+typedef struct {
+    unsigned flags;
+    bool shows_bar;
+    int parent; /* a pipe to the process that waits for a detached job to start; else -1 */
+} Audience;
+
+static void show_note(void *context, const char *text)
+{
+    const Audience *audience = context;
+    if (audience->shows_bar)
+        report_clear_progress();
+    fprintf(stderr, "%s\n", text);
+}
+
+static void show_progress(void *context, const RunStatus *status)
+{
+    const Audience *audience = context;
+    if (audience->shows_bar)
+        report_progress(status);
+}
+
+/* A detached job lets go of the terminal and of its parent once it takes commands. */
+static void show_start(void *context, const RunStatus *status)
+{
+    const Audience *audience = context;
+    if (audience->parent < 0)
+        return;
+    fprintf(stderr, "%s: running in the background (run %s)\n", status->job, status->run);
+    if (audience->flags & FLAG_JSON)
+        report_json(status);
+    fflush(stdout);
+    setsid();
+    const int nowhere = open("/dev/null", O_RDWR);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        dup2(nowhere, fd);
+    if (nowhere > STDERR_FILENO)
+        close(nowhere);
+    file_write_fd(audience->parent, span_of("!"));
+    close(audience->parent);
+}
+
+static JobOptions options_of(Call *call, Span control_file)
+{
+    const char **words = ARENA_NEW(&call->arena, const char *, call->word_count + 2);
+    words[0] = call->command->name;
+    memcpy(words + 1, call->words, call->word_count * sizeof *words);
+    words[call->word_count + 1] = "--dry-run";
+    const bool dry_run = call->flags & FLAG_DRY_RUN;
+    return (JobOptions){
+        .mode = call->flags & FLAG_RESUME  ? RUN_RESUME
+                : call->flags & FLAG_AGAIN ? RUN_AGAIN
+                                           : RUN_PLAIN,
+        .dry_run = dry_run,
+        .check_only = call->command->run == cli_check,
+        .launch = {path_canonical(&call->arena, "."), words, call->word_count + 1 + dry_run},
+        .control_file = control_file,
+    };
+}
+
+static ExitCode run_checked_job(Job *job, const Audience *audience)
+{
+    Error error;
+    const bool ran = job_run(job, &error);
+    if (audience->shows_bar)
+        report_clear_progress();
+    if (!ran)
+        return report_error(&error);
+    report_summary(stderr, job_status(job), false);
+    if (audience->flags & FLAG_JSON)
+        report_json(job_status(job));
+    return job_status(job)->exit;
+}
+
+static ExitCode run_here(Call *call, Settings *settings, Span control_file, int parent)
+{
+    const JobOptions options = options_of(call, control_file);
+    const char *terminal = getenv("TERM");
+    Audience audience = {
+        .flags = call->flags,
+        .shows_bar =
+            parent < 0 && isatty(STDERR_FILENO) && terminal && strcmp(terminal, "dumb") != 0,
+        .parent = parent,
+    };
+    Job *job =
+        job_new(settings, &options, (JobObserver){show_note, show_start, show_progress, &audience});
+    Diagnostics diagnostics = {0};
+    ExitCode code = job_check(job, &diagnostics);
+    report_diagnostics(&diagnostics, call->words[0]);
+    if (code == EXIT_DONE && options.check_only)
+        fprintf(stderr, "%s: ready to run\n", job_status(job)->job);
+    else if (code == EXIT_DONE)
+        code = run_checked_job(job, &audience);
+    diagnostics_free(&diagnostics);
+    job_free(job);
+    return code;
+}
+
+static ExitCode run_detached(Call *call, Settings *settings, Span control_file)
+{
+    int started[2];
+    fflush(NULL);
+    const pid_t child = pipe2(started, O_CLOEXEC) == 0 ? fork() : -1;
+    if (child < 0) {
+        report_line("cannot start a process: %m");
+        return EXIT_FAILED;
+    }
+    if (child == 0) {
+        close(started[0]);
+        _exit((int)run_here(call, settings, control_file, started[1]));
+    }
+    close(started[1]);
+    char byte;
+    int ending;
+    const bool running = TEMP_FAILURE_RETRY(read(started[0], &byte, 1)) == 1;
+    close(started[0]);
+    if (running)
+        return EXIT_DONE;
+    return waitpid(child, &ending, 0) == child && WIFEXITED(ending) ? (ExitCode)WEXITSTATUS(ending)
+                                                                    : EXIT_FAILED;
+}
+
+/* Applies the command line's settings and runs the job. Frees `settings` and `diagnostics`. */
+static ExitCode launch(Call *call, Settings *settings, Span control_file, Diagnostics *diagnostics)
+{
+    for (size_t i = call->command->operand_count; i < call->word_count; i++)
+        setting_list_apply(settings, call->words[i], diagnostics);
+    settings_finish(settings, diagnostics);
+    report_diagnostics(diagnostics, call->words[0]);
+    ExitCode code = EXIT_REFUSED;
+    if (diagnostics->count == 0)
+        code = call->flags & FLAG_DETACH ? run_detached(call, settings, control_file)
+                                         : run_here(call, settings, control_file, -1);
+    diagnostics_free(diagnostics);
+    settings_free(settings);
+    return code;
+}
+
+ExitCode cli_load(Call *call)
+{
+    const char *name = strcmp(call->words[0], "-") == 0 ? "stdin" : path_name(call->words[0]);
+    Settings settings;
+    Diagnostics diagnostics = {0};
+    settings_init(&settings, name);
+    settings_add_task(&settings, name, 0);
+    static const char *const keys[] = {"source", "target"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        Change change;
+        Error error;
+        if (settings_prepare(&settings, &(Setting){.key = keys[i], .value = call->words[i]}, "",
+                             &change, &error))
+            settings_apply(&settings, &change);
+        else
+            diagnostics_add(&diagnostics, 0, "%s", error.message);
+    }
+    return launch(call, &settings, span_of(""), &diagnostics);
+}
+
+ExitCode cli_run(Call *call)
+{
+    const char *path = call->words[0];
+    Buffer text = {0};
+    ExitCode code = EXIT_REFUSED;
+    if (file_read(path, CONTROL_FILE_LONGEST, &text)) {
+        Settings settings;
+        Diagnostics diagnostics = {0};
+        control_file_parse(buffer_span(&text), path, &settings, &diagnostics);
+        code = launch(call, &settings, buffer_span(&text), &diagnostics);
+    } else if (text.length > CONTROL_FILE_LONGEST) {
+        report_line("%s is over 1 MB, too large for a control file; to load data, use gantry load",
+                    path);
+    } else {
+        report_line("cannot read %s: %m", path);
+    }
+    buffer_free(&text);
+    return code;
+}
+
+ExitCode cli_check(Call *call)
+{
+    return cli_run(call);
+}
+
+static bool find_launch(Call *call, Launch *launch, Error *error)
+{
+    RunStatus status;
+    if (!folder_find(call->words[0], true, &call->arena, &status, error))
+        return false;
+    if (!status_has_ended(status.state))
+        return error_refuse(error, "%s is still %s; to end a pause, use: gantry cmd %s resume",
+                            status.job, status_state_name(status.state), call->words[0]);
+    if (!folder_read_launch(status.run, &call->arena, launch))
+        return error_refuse(error, "the command of run %s is not on record", status.run);
+    for (size_t i = 0; i < launch->word_count; i++)
+        if (strstr(launch->words[i], "***"))
+            return error_refuse(
+                error,
+                "that command held a password, which is not kept; give it again with --resume");
+    return chdir(launch->directory) == 0 ||
+           error_refuse(error, "cannot enter %s: %m", launch->directory);
+}
+
+ExitCode cli_resume(Call *call)
+{
+    Launch launch;
+    Error error;
+    if (!find_launch(call, &launch, &error))
+        return report_error(&error);
+    const char **words =
+        ARENA_NEW(&call->arena, const char *, launch.word_count + call->word_count + 3);
+    size_t count = launch.word_count;
+    memcpy(words, launch.words, count * sizeof *words);
+    for (size_t i = 1; i < call->word_count; i++)
+        words[count++] = call->words[i];
+    words[count++] = "--resume";
+    if (call->flags & FLAG_DETACH)
+        words[count++] = "--detach";
+    if (call->flags & FLAG_JSON)
+        words[count++] = "--json";
+    return cli_main(words, count, NULL);
+}

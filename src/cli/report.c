@@ -1,0 +1,185 @@
+#include "cli/report.h"
+
+#include "base/clock.h"
+#include "base/path.h"
+#include "base/utf8.h"
+#include "run/folder.h"
+#include "run/journal.h"
+
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { REJECTS_IN_SUMMARY = 5, REJECTS_IN_DRY_RUN = 20, BAR_WIDTH = 20, USUAL_WIDTH = 80 };
+
+void report_line(const char *format, ...)
+{
+    Arena arena = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = arena_adopt(&arena, memory_vprintf(format, arguments));
+    va_end(arguments);
+    fprintf(stderr, "gantry: %s\n", text_escaped(&arena, text_masked(&arena, text)));
+    arena_free(&arena);
+}
+
+ExitCode report_error(const Error *error)
+{
+    report_line("%s", error->message);
+    return error->code;
+}
+
+void report_diagnostics(const Diagnostics *diagnostics, const char *path)
+{
+    for (size_t i = 0; i < diagnostics->count; i++) {
+        const Diagnostic *item = &diagnostics->items[i];
+        if (item->line)
+            report_line("%s:%zu: %s", path, item->line, item->message);
+        else
+            report_line("%s", item->message);
+    }
+}
+
+void report_json(const RunStatus *status)
+{
+    char *json = status_to_json(status);
+    puts(json);
+    free(json);
+}
+
+void report_clear_progress(void)
+{
+    fputs("\r\033[K", stderr);
+}
+
+void report_progress(const RunStatus *status)
+{
+    const TaskStatus *task = status_current_task(status);
+    const double progress = status_task_progress(task);
+    const Counts counts = counts_sum(task->counts, task->pending);
+    Buffer line = {0};
+    buffer_add_char(&line, '[');
+    for (int i = 0; i < BAR_WIDTH; i++)
+        buffer_add_char(&line, i < (int)(progress * BAR_WIDTH) ? '#' : '-');
+    buffer_printf(&line, "] %3d%%  %s rows", (int)(progress * 100), text_count(counts.loaded).text);
+    if (counts.rejected > 0)
+        buffer_printf(&line, "  %s rejected", text_count(counts.rejected).text);
+    if (task->state != STATE_RUNNING)
+        buffer_printf(&line, "  %s", status_state_name(task->state));
+    else if (task->seconds_left >= 0)
+        buffer_printf(&line, "  %s/s  %s left",
+                      text_count((uint64_t)(task->rows_per_second + 0.5)).text,
+                      text_duration(task->seconds_left).text);
+    if (status->task_count > 1)
+        buffer_printf(&line, "  %s", task->name);
+    struct winsize size;
+    const size_t width =
+        ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : USUAL_WIDTH;
+    /* No character is wider than its bytes are many, so this never wraps. */
+    fprintf(stderr, "\r%.*s\033[K", SPAN_ARGS(utf8_head(buffer_span(&line), width - 1)));
+    buffer_free(&line);
+}
+
+uint64_t report_rejects(FILE *out, const RunStatus *status, const TaskStatus *task,
+                        const char *indent, uint64_t most)
+{
+    Arena arena = {0};
+    Buffer line = {0};
+    JournalReader reader;
+    uint64_t count = 0;
+    if (task->journal[0] &&
+        journal_read_open(&reader, folder_file(status->run, path_name(task->journal), &arena))) {
+        for (Reject reject; count < most && journal_read(&reader, &reject) && !ferror(out);) {
+            if (!fault_rejects(reject.code))
+                continue;
+            line.length = 0;
+            reject_format(&reject, task->source, &line);
+            fprintf(out, "%s%s\n", indent, buffer_text(&line));
+            count++;
+        }
+        journal_read_close(&reader);
+    }
+    buffer_free(&line);
+    arena_free(&arena);
+    return count;
+}
+
+static const char *quoted_job(const RunStatus *status, Buffer *quoted)
+{
+    text_shell_quote(quoted, status->job);
+    return buffer_text(quoted);
+}
+
+static void print_counts(FILE *out, const char *label, Counts counts, bool dry_run)
+{
+    fprintf(out, "%s%s read, %s %s, %s rejected, %s skipped\n", label,
+            text_count(counts_read(counts)).text, text_count(counts.loaded).text,
+            dry_run ? "would load" : "loaded", text_count(counts.rejected).text,
+            text_count(counts.skipped).text);
+}
+
+static void print_details(FILE *out, const TaskStatus *task)
+{
+    fprintf(out, "    rate %s, max_rejects %s", task->rate, task->max_rejects);
+    for (StatusFile file = 0; file < STATUS_FILE_COUNT; file++)
+        fprintf(out, ", %s %s", status_file_name(file), task->files_on[file] ? "on" : "off");
+    fputc('\n', out);
+    if (task->held_back[0])
+        fprintf(out, "    %d%% done, %s rows/s, %s left, held back by %s\n",
+                (int)(status_task_progress(task) * 100),
+                text_count((uint64_t)(task->rows_per_second + 0.5)).text,
+                task->seconds_left >= 0 ? text_duration(task->seconds_left).text : "unknown time",
+                task->held_back);
+    for (size_t i = 0; i < task->partition_count; i++) {
+        fprintf(out, "    partition %zu: ", i + 1);
+        print_counts(out, "", task->partitions[i].counts, false);
+    }
+}
+
+static void print_task(FILE *out, const RunStatus *status, const TaskStatus *task, bool details)
+{
+    const bool never_ran = task->state == STATE_WAITING && status_has_ended(status->state);
+    fprintf(out, "  %s -> %s, table %s", task->source, task->target, task->table);
+    if (status->task_count > 1)
+        fprintf(out, " (%s: %s)", task->name,
+                never_ran ? "not run" : status_state_name(task->state));
+    print_counts(out, "\n    ", task->counts, status->dry_run);
+    if (details)
+        print_details(out, task);
+    const uint64_t shown = report_rejects(
+        out, status, task, "    ", status->dry_run ? REJECTS_IN_DRY_RUN : REJECTS_IN_SUMMARY);
+    if (shown > 0 && shown < task->counts.rejected) {
+        Buffer job = {0};
+        fprintf(out, "    and %s more: gantry log %s\n",
+                text_count(task->counts.rejected - shown).text, quoted_job(status, &job));
+        buffer_free(&job);
+    }
+    if (task->counts.rejected > 0 && task->files_on[STATUS_ERR] && !status->dry_run)
+        fprintf(out, "    the rejected records are in %s.ERR\n", task->name);
+    if (task->message[0])
+        fprintf(out, "    %s\n", task->message);
+}
+
+void report_summary(FILE *out, const RunStatus *status, bool with_partitions)
+{
+    const double seconds =
+        (status->finished > 0 ? status->finished : clock_wall()) - status->started;
+    const bool ended = status_has_ended(status->state);
+    fprintf(out, "%s: %s%s%s", status->job, status->dry_run ? "dry run " : "",
+            status_state_name(status->state),
+            ended && status->exit == EXIT_REJECTS ? " with rejects" : "");
+    if (status->state != STATE_DEAD)
+        fprintf(out, " %s %s", status->state == STATE_DONE ? "in" : "after",
+                text_duration(seconds).text);
+    fprintf(out, " (run %s)\n", status->run);
+    for (size_t i = 0; i < status->task_count; i++)
+        print_task(out, status, &status->tasks[i], with_partitions);
+    if (ended && status->state != STATE_DONE && !status->dry_run) {
+        Buffer job = {0};
+        fprintf(out, "To go on: gantry resume %s%s\n", quoted_job(status, &job),
+                status->exit == EXIT_REJECT_LIMIT
+                    ? " SETTING, with a hint above or a higher max_rejects"
+                    : "");
+        buffer_free(&job);
+    }
+}

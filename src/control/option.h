@@ -1,0 +1,102 @@
+/* Every option, declared once. Control files, the command line and steering all read this table. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/span.h"
+
+#include <stdint.h>
+
+typedef enum {
+    OPTION_NAME,
+    OPTION_ON_FAILURE,
+    OPTION_TARGET,
+    OPTION_TABLE,
+    OPTION_SOURCE,
+    OPTION_FORMAT,
+    OPTION_DELIMITER,
+    OPTION_QUOTE,
+    OPTION_ESCAPE,
+    OPTION_HEADER,
+    OPTION_SKIP,
+    OPTION_MAX_RECORD,
+    OPTION_EMPTY_ROWS,
+    OPTION_EXTRA_FIELDS,
+    OPTION_NULL,
+    OPTION_TRIM,
+    OPTION_ROUND,
+    OPTION_DATE_FORMAT,
+    OPTION_DECIMAL_MARK,
+    OPTION_THOUSANDS_MARK,
+    OPTION_OPERATION,
+    OPTION_BEFORE_SQL,
+    OPTION_AFTER_SQL,
+    OPTION_TRUNCATE,
+    OPTION_COMMIT,
+    OPTION_COMMIT_ROWS,
+    OPTION_MAX_REJECTS,
+    OPTION_CREATE_ERR,
+    OPTION_CREATE_SUC,
+    OPTION_CREATE_MES,
+    OPTION_STATUS_DIR,
+    OPTION_PARTITIONS,
+    OPTION_LEDGER,
+    OPTION_RATE,
+    OPTION_COMMAND_ID,
+    OPTION_TYPE,
+    OPTION_FROM,
+    OPTION_VALUE,
+    OPTION_COUNT,
+} OptionId;
+
+typedef enum { SCOPE_JOB = 1, SCOPE_TASK = 2, SCOPE_COLUMN = 4 } OptionScope;
+
+typedef enum {
+    SYNTAX_TEXT,
+    SYNTAX_NAME,
+    SYNTAX_PATH,
+    SYNTAX_TARGET,
+    SYNTAX_SQL,
+    SYNTAX_BOOLEAN,
+    SYNTAX_CHOICE,
+    SYNTAX_COUNT,
+    SYNTAX_SIZE,
+    SYNTAX_LIMIT,
+    SYNTAX_RATE,
+    SYNTAX_DELIMITER,
+    SYNTAX_CHARACTER,
+    SYNTAX_DATE_FORMAT,
+    SYNTAX_TYPE,
+} OptionSyntax;
+
+typedef struct {
+    const char *name;
+    OptionSyntax syntax;
+    unsigned scopes;      /* OptionScope bits */
+    const char *fallback; /* the default; NULL if there is none, or it depends on the job */
+    const char *help;
+    bool live;           /* may change while the job runs */
+    const char *choices; /* separated by '|' */
+    int64_t min, max;
+} Option;
+
+typedef enum { UNIT_PLAIN, UNIT_UNLIMITED, UNIT_PERCENT, UNIT_BYTES } Unit;
+
+typedef struct {
+    const char *text; /* NULL without a value; a path is resolved, a named character spelled out */
+    bool given;       /* by the operator, not by default */
+    bool typed;       /* on the command line */
+    int64_t number;   /* a boolean, count, size, choice, or character (-1 for none) */
+    double amount;    /* a limit, or a rate per second */
+    Unit unit;
+} OptionValue;
+
+const Option *option_get(OptionId id);
+/* Ignores case, and takes '-' for '_'. On failure, the error suggests a spelling. */
+bool option_find(Span key, OptionScope scope, OptionId *id, Error *error);
+bool option_exists(Span key);
+/* Paths are taken from `folder`. */
+bool option_parse(OptionId id, const char *text, const char *folder, Arena *arena,
+                  OptionValue *value, Error *error);
+/* Whether a choice has the given value. */
+bool option_is(const OptionValue *value, const char *choice);

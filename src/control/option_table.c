@@ -1,0 +1,163 @@
+#include "control/option.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+
+enum { EITHER = SCOPE_TASK | SCOPE_COLUMN };
+
+static const Option options[OPTION_COUNT] = {
+    [OPTION_NAME] = {"name", SYNTAX_NAME, SCOPE_JOB, NULL, .help = "the job's name"},
+    [OPTION_ON_FAILURE] = {"on_failure", SYNTAX_CHOICE, SCOPE_JOB, "stop",
+                           "whether later tasks run after one fails", .choices = "stop|continue"},
+    [OPTION_TARGET] = {"target", SYNTAX_TARGET, SCOPE_TASK, NULL, .help = "the database"},
+    [OPTION_TABLE] = {"table", SYNTAX_NAME, SCOPE_TASK, NULL, .help = "the table to fill"},
+    [OPTION_SOURCE] = {"source", SYNTAX_PATH, SCOPE_TASK, NULL, .help = "the file to load"},
+    [OPTION_FORMAT] = {"format", SYNTAX_CHOICE, SCOPE_TASK, "delimited", "the kind of source",
+                       .choices = "delimited"},
+    [OPTION_DELIMITER] = {"delimiter", SYNTAX_DELIMITER, SCOPE_TASK, NULL,
+                          .help = "what separates fields"},
+    [OPTION_QUOTE] = {"quote", SYNTAX_CHARACTER, SCOPE_TASK, "\"", .help = "what encloses a field"},
+    [OPTION_ESCAPE] = {"escape", SYNTAX_CHARACTER, SCOPE_TASK, "none",
+                       .help = "what makes a quote literal inside quotes"},
+    [OPTION_HEADER] = {"header", SYNTAX_BOOLEAN, SCOPE_TASK, NULL,
+                       .help = "whether the first record names the fields"},
+    [OPTION_SKIP] = {"skip", SYNTAX_COUNT, SCOPE_TASK, NULL, "lines to pass over first",
+                     .max = INT64_MAX},
+    [OPTION_MAX_RECORD] = {"max_record", SYNTAX_SIZE, SCOPE_TASK, "16MB",
+                           "longer records are rejected", .min = 1, .max = 512 << 20},
+    [OPTION_EMPTY_ROWS] = {"empty_rows", SYNTAX_CHOICE, SCOPE_TASK, "skip",
+                           "what becomes of a record with nothing in it", .choices = "skip|load"},
+    [OPTION_EXTRA_FIELDS] = {"extra_fields", SYNTAX_CHOICE, SCOPE_TASK, "refuse",
+                             "what becomes of a field with no column", .choices = "refuse|ignore"},
+    [OPTION_NULL] = {"null", SYNTAX_TEXT, EITHER, "", .help = "words that mean NULL, with commas"},
+    [OPTION_TRIM] = {"trim", SYNTAX_BOOLEAN, EITHER, "false", .help = "remove blanks around text"},
+    [OPTION_ROUND] = {"round", SYNTAX_BOOLEAN, EITHER, "false",
+                      .help = "round what has more digits than its column"},
+    [OPTION_DATE_FORMAT] = {"date_format", SYNTAX_DATE_FORMAT, EITHER, NULL,
+                            .help = "how dates are written, as in %d/%m/%Y"},
+    [OPTION_DECIMAL_MARK] = {"decimal_mark", SYNTAX_CHARACTER, EITHER, ".",
+                             "the mark before decimals", .choices = ".|,"},
+    [OPTION_THOUSANDS_MARK] = {"thousands_mark", SYNTAX_CHARACTER, EITHER, "none",
+                               "the mark between thousands", .choices = "none|,|.|'|_| "},
+    [OPTION_OPERATION] = {"operation", SYNTAX_CHOICE, SCOPE_TASK, "insert",
+                          "what each record does to the table", .choices = "insert"},
+    [OPTION_BEFORE_SQL] = {"before_sql", SYNTAX_SQL, SCOPE_TASK, NULL,
+                           .help = "SQL to run once, before the first row"},
+    [OPTION_AFTER_SQL] = {"after_sql", SYNTAX_SQL, SCOPE_TASK, NULL,
+                          .help = "SQL to run once, after the last row"},
+    [OPTION_TRUNCATE] = {"truncate", SYNTAX_BOOLEAN, SCOPE_TASK, "false",
+                         .help = "replace the table's rows"},
+    [OPTION_COMMIT] = {"commit", SYNTAX_CHOICE, SCOPE_TASK, "batch",
+                       "commit as it goes, or all or nothing", .choices = "batch|task"},
+    [OPTION_COMMIT_ROWS] = {"commit_rows", SYNTAX_COUNT, SCOPE_TASK, "auto", "records in a batch",
+                            .live = true, .choices = "auto", .min = 1, .max = INT64_MAX},
+    [OPTION_MAX_REJECTS] = {"max_rejects", SYNTAX_LIMIT, SCOPE_TASK, "1000",
+                            "rejects allowed: 1000, 2% or unlimited", .live = true},
+    [OPTION_CREATE_ERR] = {"create_err", SYNTAX_BOOLEAN, SCOPE_TASK, "true",
+                           "write rejected records to TASK.ERR", .live = true},
+    [OPTION_CREATE_SUC] = {"create_suc", SYNTAX_BOOLEAN, SCOPE_TASK, "false",
+                           "write loaded records to TASK.SUC", .live = true},
+    [OPTION_CREATE_MES] = {"create_mes", SYNTAX_BOOLEAN, SCOPE_TASK, "false",
+                           "write the reasons for rejects to TASK.MES", .live = true},
+    [OPTION_STATUS_DIR] = {"status_dir", SYNTAX_PATH, SCOPE_TASK, NULL,
+                           .help = "where the status files go"},
+    [OPTION_PARTITIONS] = {"partitions", SYNTAX_COUNT, SCOPE_TASK, "8", "virtual partitions",
+                           .min = 1, .max = 256},
+    [OPTION_LEDGER] = {"ledger", SYNTAX_NAME, SCOPE_TASK, "gantry_ledger",
+                       .help = "the table that records progress"},
+    [OPTION_RATE] = {"rate", SYNTAX_RATE, SCOPE_TASK, "unlimited",
+                     "5000/s, 300/min, 20MB/s or unlimited", .live = true},
+    [OPTION_COMMAND_ID] = {"command_id", SYNTAX_NAME, SCOPE_TASK, NULL,
+                           .help = "another name to steer the task by"},
+    [OPTION_TYPE] = {"type", SYNTAX_TYPE, SCOPE_COLUMN, "auto", .help = "the column's type"},
+    [OPTION_FROM] = {"from", SYNTAX_NAME, SCOPE_COLUMN, NULL,
+                     .help = "the name or number of the column's field"},
+    [OPTION_VALUE] = {"value", SYNTAX_TEXT, SCOPE_COLUMN, NULL,
+                      .help = "a constant, $file or $line"},
+};
+
+/* Names that are fixed for features still to come. They are not spelling mistakes. */
+static const char *const planned[] = {
+    "parallel",      "destination", "query",          "line_end", "encoding", "pass_through_mode",
+    "record_length", "at",          "time_zone",      "sample",   "key",      "on_duplicate",
+    "startpart",     "endpart",     "part",           "streams",  "startseq", "endseq",
+    "timeout",       "transform",   "transform_args", "retries",
+};
+
+const Option *option_get(OptionId id)
+{
+    return &options[id];
+}
+
+static bool key_is(Span key, const char *name)
+{
+    if (key.length != strlen(name))
+        return false;
+    for (size_t i = 0; i < key.length; i++)
+        if ((key.data[i] == '-' ? '_' : tolower((unsigned char)key.data[i])) != name[i])
+            return false;
+    return true;
+}
+
+static OptionId named(Span key)
+{
+    OptionId id = 0;
+    while (id < OPTION_COUNT && !key_is(key, options[id].name))
+        id++;
+    return id;
+}
+
+static bool is_planned(Span key)
+{
+    for (size_t i = 0; i < COUNT_OF(planned); i++)
+        if (key_is(key, planned[i]))
+            return true;
+    return false;
+}
+
+bool option_exists(Span key)
+{
+    return named(key) < OPTION_COUNT || is_planned(key);
+}
+
+static bool refuse_unknown(Span key, unsigned scopes, Error *error)
+{
+    Arena arena = {0};
+    Spelling spelling = {.typed = arena_copy(&arena, key.data, key.length)};
+    for (OptionId id = 0; id < OPTION_COUNT; id++)
+        if (options[id].scopes & scopes)
+            text_offer_spelling(&spelling, options[id].name);
+    if (spelling.nearest)
+        error_refuse(error, "unknown key \"%s\"; did you mean %s?", spelling.typed,
+                     spelling.nearest);
+    else
+        error_refuse(error, "unknown key \"%s\"; gantry help settings lists them", spelling.typed);
+    arena_free(&arena);
+    return false;
+}
+
+bool option_find(Span key, OptionScope scope, OptionId *id, Error *error)
+{
+    /* A task's key in the job's scope is the default for all tasks. */
+    const unsigned scopes = scope == SCOPE_JOB ? SCOPE_JOB | SCOPE_TASK : scope;
+    *id = scope == SCOPE_COLUMN && key_is(key, "format") ? OPTION_DATE_FORMAT : named(key);
+    if (*id == OPTION_COUNT && is_planned(key))
+        return error_refuse(error, "%.*s is not available in this release", SPAN_ARGS(key));
+    if (*id == OPTION_COUNT)
+        return refuse_unknown(key, scopes, error);
+    const Option *option = &options[*id];
+    if (option->scopes & scopes)
+        return true;
+    if (option->scopes == SCOPE_COLUMN)
+        return error_refuse(error, "%s belongs to a column, as in price.%s=...", option->name,
+                            option->name);
+    return error_refuse(error, "%s belongs to %s, not to one %s", option->name,
+                        option->scopes == SCOPE_JOB ? "the job" : "a task",
+                        scope == SCOPE_COLUMN ? "column" : "task");
+}
+
+bool option_is(const OptionValue *value, const char *choice)
+{
+    return value->text && strcasecmp(value->text, choice) == 0;
+}

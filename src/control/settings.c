@@ -1,0 +1,165 @@
+#include "control/settings.h"
+
+#include "base/buffer.h"
+#include "base/path.h"
+
+#include <stdlib.h>
+
+void settings_init(Settings *settings, const char *job_name)
+{
+    *settings = (Settings){.folder = ""};
+    for (OptionId id = 0; id < OPTION_COUNT; id++) {
+        Error never;
+        if (option_get(id)->fallback)
+            option_parse(id, option_get(id)->fallback, "", &settings->arena, &settings->values[id],
+                         &never);
+        settings->values[id].given = false;
+    }
+    settings->values[OPTION_NAME].text = arena_strdup(&settings->arena, job_name);
+}
+
+TaskSettings *settings_add_task(Settings *settings, const char *name, size_t line)
+{
+    TaskSettings *task = ARENA_NEW(&settings->arena, TaskSettings, 1);
+    task->name = arena_strdup(&settings->arena, name);
+    task->line = line;
+    memcpy(task->values, settings->values, sizeof task->values);
+    RESERVE(settings->tasks, settings->task_capacity, settings->task_count + 1);
+    return settings->tasks[settings->task_count++] = task;
+}
+
+TaskSettings *settings_find_task(const Settings *settings, const char *id, Error *error)
+{
+    for (size_t i = 0; i < settings->task_count; i++)
+        if (strcasecmp(settings->tasks[i]->name, id) == 0)
+            return settings->tasks[i];
+    for (size_t i = 0; i < settings->task_count; i++)
+        if (option_is(&settings->tasks[i]->values[OPTION_COMMAND_ID], id))
+            return settings->tasks[i];
+    Buffer valid = {0};
+    for (size_t i = 0; i < settings->task_count; i++) {
+        const TaskSettings *task = settings->tasks[i];
+        buffer_printf(&valid, "%s%s", i ? ", " : "", task->name);
+        if (task->values[OPTION_COMMAND_ID].given)
+            buffer_printf(&valid, " (%s)", task->values[OPTION_COMMAND_ID].text);
+    }
+    error_refuse(error, "no task \"%s\"; the tasks are: %s", id, buffer_text(&valid));
+    buffer_free(&valid);
+    return NULL;
+}
+
+ColumnSettings *settings_find_column(const TaskSettings *task, const char *name)
+{
+    for (size_t i = 0; i < task->column_count; i++)
+        if (strcasecmp(task->columns[i]->name, name) == 0)
+            return task->columns[i];
+    return NULL;
+}
+
+const OptionValue *settings_of_column(const TaskSettings *task, const ColumnSettings *column,
+                                      OptionId id)
+{
+    return column && column->values[id].given ? &column->values[id] : &task->values[id];
+}
+
+bool settings_prepare(Settings *settings, const Setting *setting, const char *folder,
+                      Change *change, Error *error)
+{
+    *change = (Change){.column = setting->column};
+    if (setting->task && !(change->task = settings_find_task(settings, setting->task, error)))
+        return false;
+    const OptionScope scope = setting->column ? SCOPE_COLUMN
+                              : setting->task ? SCOPE_TASK
+                                              : SCOPE_JOB;
+    return option_find(span_of(setting->key), scope, &change->id, error) &&
+           option_parse(change->id, setting->value, folder, &settings->arena, &change->value,
+                        error);
+}
+
+static void apply_to_task(Settings *settings, TaskSettings *task, const Change *change)
+{
+    if (!change->column) {
+        task->values[change->id] = change->value;
+        for (size_t i = 0; i < task->column_count; i++)
+            if (task->columns[i]->values[change->id].given)
+                task->columns[i]->values[change->id] = change->value;
+        return;
+    }
+    ColumnSettings *column = settings_find_column(task, change->column);
+    if (!column) {
+        column = ARENA_NEW(&settings->arena, ColumnSettings, 1);
+        column->name = arena_strdup(&settings->arena, change->column);
+        RESERVE(task->columns, task->column_capacity, task->column_count + 1);
+        task->columns[task->column_count++] = column;
+    }
+    column->values[change->id] = change->value;
+}
+
+void settings_apply(Settings *settings, const Change *change)
+{
+    if (!change->task && !change->column)
+        settings->values[change->id] = change->value;
+    for (size_t i = 0; i < settings->task_count; i++)
+        if (!change->task || change->task == settings->tasks[i])
+            apply_to_task(settings, settings->tasks[i], change);
+}
+
+static void check_columns(const TaskSettings *task, Diagnostics *diagnostics)
+{
+    for (size_t i = 0; i <= task->column_count; i++) {
+        const ColumnSettings *column = i < task->column_count ? task->columns[i] : NULL;
+        const OptionValue *thousands = settings_of_column(task, column, OPTION_THOUSANDS_MARK);
+        const size_t line = column ? column->line : task->line;
+        if (thousands->number == settings_of_column(task, column, OPTION_DECIMAL_MARK)->number)
+            diagnostics_add(diagnostics, line,
+                            "%s: decimal_mark and thousands_mark are both \"%s\"",
+                            column ? column->name : task->name, thousands->text);
+        if (column && column->values[OPTION_FROM].given && column->values[OPTION_VALUE].given)
+            diagnostics_add(diagnostics, line, "%s: give from or value, not both", column->name);
+    }
+}
+
+static void check_task(const Settings *settings, const TaskSettings *task, Diagnostics *diagnostics)
+{
+    const OptionValue *values = task->values;
+    static const OptionId required[] = {OPTION_SOURCE, OPTION_TARGET};
+    for (size_t i = 0; i < COUNT_OF(required); i++)
+        if (!values[required[i]].text)
+            diagnostics_add(diagnostics, task->line, "the task %s has no %s", task->name,
+                            option_get(required[i])->name);
+    const char *delimiter = values[OPTION_DELIMITER].text;
+    if (delimiter && values[OPTION_QUOTE].number > 0 &&
+        strchr(delimiter, (int)values[OPTION_QUOTE].number))
+        diagnostics_add(diagnostics, task->line, "%s: the delimiter holds the quote character",
+                        task->name);
+    for (size_t i = 0; i < settings->task_count; i++) {
+        const TaskSettings *other = settings->tasks[i];
+        const char *id = values[OPTION_COMMAND_ID].text;
+        if (id && other != task &&
+            (strcasecmp(other->name, id) == 0 ||
+             (other->line < task->line && option_is(&other->values[OPTION_COMMAND_ID], id))))
+            diagnostics_add(diagnostics, task->line, "command_id %s already means the task %s", id,
+                            other->name);
+    }
+    check_columns(task, diagnostics);
+}
+
+void settings_finish(Settings *settings, Diagnostics *diagnostics)
+{
+    for (size_t i = 0; i < settings->task_count; i++) {
+        OptionValue *values = settings->tasks[i]->values;
+        check_task(settings, settings->tasks[i], diagnostics);
+        if (!values[OPTION_STATUS_DIR].text)
+            values[OPTION_STATUS_DIR].text = settings->folder;
+        if (values[OPTION_TRUNCATE].number && !values[OPTION_COMMIT].given)
+            values[OPTION_COMMIT].text = "task";
+    }
+}
+
+void settings_free(Settings *settings)
+{
+    for (size_t i = 0; i < settings->task_count; i++)
+        free(settings->tasks[i]->columns);
+    free(settings->tasks);
+    arena_free(&settings->arena);
+}

@@ -1,0 +1,64 @@
+/* A job's settings, and the one way to change them. */
+#pragma once
+
+#include "control/diagnostics.h"
+#include "control/option.h"
+
+enum { SETTINGS_MOST_TASKS = 1000, SETTINGS_MOST_COLUMNS = 4000 };
+
+typedef struct {
+    const char *name;
+    size_t line;
+    OptionValue values[OPTION_COUNT]; /* those not given are the task's */
+} ColumnSettings;
+
+typedef struct {
+    const char *name;
+    size_t line;
+    OptionValue values[OPTION_COUNT];
+    ColumnSettings **columns;
+    size_t column_count, column_capacity;
+} TaskSettings;
+
+typedef struct {
+    Arena arena;
+    const char *folder; /* of the control file; empty without one */
+    OptionValue values[OPTION_COUNT];
+    TaskSettings **tasks;
+    size_t task_count, task_capacity;
+} Settings;
+
+/* [TASK:][COLUMN.]key=value */
+typedef struct {
+    const char *task;   /* NULL: the whole job */
+    const char *column; /* NULL: the whole task */
+    const char *key;
+    const char *value;
+} Setting;
+
+/* A setting that has been checked, and can no longer fail. */
+typedef struct {
+    TaskSettings *task;
+    const char *column;
+    OptionId id;
+    OptionValue value;
+} Change;
+
+void settings_init(Settings *settings, const char *job_name);
+/* The task starts with what the job has been given so far. */
+TaskSettings *settings_add_task(Settings *settings, const char *name, size_t line);
+/* By name or command_id. On failure, the error lists the valid ones. */
+TaskSettings *settings_find_task(const Settings *settings, const char *id, Error *error);
+ColumnSettings *settings_find_column(const TaskSettings *task, const char *name);
+const OptionValue *settings_of_column(const TaskSettings *task, const ColumnSettings *column,
+                                      OptionId id);
+
+/* Paths in the value are taken from `folder`. */
+bool settings_prepare(Settings *settings, const Setting *setting, const char *folder,
+                      Change *change, Error *error);
+/* A change overrides all that came before it, wider or narrower. */
+void settings_apply(Settings *settings, const Change *change);
+
+/* Fills in the defaults that depend on other settings, and checks what must go together. */
+void settings_finish(Settings *settings, Diagnostics *diagnostics);
+void settings_free(Settings *settings);

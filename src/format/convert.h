@@ -1,0 +1,44 @@
+/*
+ * Fields to typed values. Every target, the dry run and detection share these converters, so a
+ * value is checked once and the same way everywhere.
+ */
+#pragma once
+
+#include "format/block.h"
+#include "format/number.h"
+#include "format/type.h"
+
+typedef enum { ORIGIN_FIELD, ORIGIN_CONSTANT, ORIGIN_LINE } Origin;
+
+/* How one column gets its values. */
+typedef struct {
+    const char *name;
+    Origin origin;
+    size_t field;
+    Value constant;
+
+    Type type;
+    bool required; /* NULL is a fault */
+    bool trim;
+    const Span *null_markers;
+    size_t null_marker_count;
+    NumberStyle number_style;
+    const char *date_format; /* NULL: ISO 8601 */
+} Converter;
+
+/* How records become rows. */
+typedef struct {
+    Dialect dialect;
+    size_t field_count;
+    size_t max_record;
+    bool load_empty_rows;
+    const Converter *columns;
+    size_t column_count;
+} RowFormat;
+
+/* A converter with the default settings. */
+Converter convert_plain(Type type);
+/* `text` is a field's content. The value may point into it, or into `arena`. */
+Fault convert_text(const Converter *converter, Span text, bool quoted, Arena *arena, Value *value);
+/* Gives each record a verdict, and each sound one a row. */
+void convert_block(const RowFormat *format, Block *block);

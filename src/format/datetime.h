@@ -1,0 +1,19 @@
+/* Text to dates and times and back, on the Gregorian calendar, in the years 1 to 9999. */
+#pragma once
+
+#include "format/fault.h"
+#include "format/type.h"
+#include "format/value.h"
+
+enum { DATETIME_TEXT_SIZE = 32 };
+
+#define DATETIME_SECOND INT64_C(1000000)
+#define DATETIME_DAY (86400 * DATETIME_SECOND)
+
+/* `format` has strptime's directives, or is NULL for ISO 8601. */
+Fault datetime_parse(Span text, const Type *type, const char *format, bool round, Value *value);
+/* NULL if `format` is usable, else what is wrong with it. */
+const char *datetime_format_problem(const char *format);
+bool datetime_format_has_date(const char *format);
+/* ISO 8601 with a blank before the time, and no NUL after it. */
+size_t datetime_format(const Value *value, char out[DATETIME_TEXT_SIZE]);

@@ -1,0 +1,34 @@
+/* Why a record did not load. Journals store these numbers: add new ones at the end. */
+#pragma once
+
+#include <stdbool.h>
+
+typedef enum {
+    FAULT_NONE,
+    FAULT_EMPTY_ROW, /* skipped, not rejected */
+    FAULT_DISCARDED, /* by a trigger: skipped, not rejected */
+    FAULT_BAD_CLOSE,
+    FAULT_UNCLOSED,
+    FAULT_TOO_LONG,
+    FAULT_FIELD_COUNT,
+    FAULT_ENCODING,
+    FAULT_MISSING,
+    FAULT_SYNTAX,
+    FAULT_RANGE,
+    FAULT_FRACTION,
+    FAULT_PRECISION,
+    FAULT_WIDTH,
+    FAULT_CALENDAR,
+    FAULT_TIME_OF_DAY,
+    FAULT_ZONE,
+    FAULT_NUMERIC_TEXT,
+    FAULT_DUPLICATE,
+    FAULT_FOREIGN_KEY,
+    FAULT_CHECK,
+    FAULT_REFUSED,
+} Fault;
+
+static inline bool fault_rejects(Fault fault)
+{
+    return fault > FAULT_DISCARDED;
+}

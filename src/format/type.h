@@ -1,0 +1,64 @@
+/* What a column can hold exactly. */
+#pragma once
+
+#include "base/span.h"
+#include "base/text.h"
+
+#include <stdint.h>
+
+/* The numbers are in order of strictness. */
+typedef enum {
+    TYPE_AUTO,
+    TYPE_TEXT,
+    TYPE_INTEGER,
+    TYPE_DECIMAL,
+    TYPE_FLOAT,
+    TYPE_BOOLEAN,
+    TYPE_DATE,
+    TYPE_TIME,
+    TYPE_TIMESTAMP,
+    TYPE_TIMESTAMPTZ,
+    TYPE_BLOB,
+    TYPE_KIND_COUNT,
+} TypeKind;
+
+/* Ways in which a database would bend a value that its declared type allows. */
+typedef enum {
+    QUIRK_NO_NAN = 1,      /* NaN would become NULL */
+    QUIRK_AS_DOUBLE = 2,   /* every number is kept as a double */
+    QUIRK_AS_NUMERIC = 4,  /* numbers other than 64-bit integers are kept as doubles */
+    QUIRK_PARSES_TEXT = 8, /* text that looks like a number is kept as that number */
+} TypeQuirk;
+
+enum { TYPE_UNLIMITED = INT32_MAX, TYPE_MOST_DIGITS = 1000 };
+
+typedef struct {
+    TypeKind kind;
+    int64_t min, max; /* integers */
+    int whole_digits; /* decimals: before the point */
+    int scale;        /* decimals and seconds: digits after the point */
+    int characters;   /* text */
+    unsigned quirks;  /* TypeQuirk bits */
+} Type;
+
+/* The widest type of a kind. */
+Type type_of(TypeKind kind);
+/* Applies the "(10,2)" or "(40)" in `declaration`, if it has one. False if that is malformed. */
+bool type_apply_limits(Type *type, const char *declaration);
+/* Reads a type as a control file spells it. */
+bool type_parse(const char *text, Type *type);
+const char *type_kind_name(TypeKind kind);
+/* Spells a type as a control file would. */
+ShortText type_name(const Type *type);
+/* The type that satisfies both the operator and the column. False if they contradict each other. */
+bool type_merge(const Type *declared, const Type *column, Type *merged);
+
+static inline bool type_is_number(TypeKind kind)
+{
+    return kind >= TYPE_INTEGER && kind <= TYPE_FLOAT;
+}
+
+static inline bool type_is_temporal(TypeKind kind)
+{
+    return kind >= TYPE_DATE && kind <= TYPE_TIMESTAMPTZ;
+}

@@ -1,0 +1,19 @@
+/* Cuts a source into scanned blocks, in order. */
+#pragma once
+
+#include "format/scan.h"
+#include "io/source.h"
+
+typedef struct {
+    const Source *source;
+    Scanner scanner;
+    Buffer window; /* read but not yet handed out, from `head` on */
+    size_t head;
+} Reader;
+
+/* `row_width` is the number of values that a record will become: it bounds a block's memory. */
+Reader reader_start(const Source *source, const Dialect *dialect, Position from, size_t max_record,
+                    size_t row_width);
+/* A block with no records is the end. */
+bool reader_next(Reader *reader, Block *block, Error *error);
+void reader_free(Reader *reader);

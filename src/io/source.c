@@ -1,0 +1,81 @@
+#include "io/source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { HASH_CHUNK = 256 * 1024 };
+
+bool source_open(Source *source, const char *path, Error *error)
+{
+    *source = (Source){.path = path, .fd = -1};
+    struct stat info;
+    /* Looked at first, since opening a named pipe would disturb its writer. */
+    if (strcmp(path, "-") == 0 || (stat(path, &info) == 0 && !S_ISREG(info.st_mode)))
+        return error_refuse(error, "%s is not a regular file; this release loads only those", path);
+    source->fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (source->fd < 0 || fstat(source->fd, &info) != 0)
+        return error_refuse(error, "cannot read %s: %m", path);
+    source->size = (uint64_t)info.st_size;
+    source->modified = info.st_mtim;
+    source->mode = info.st_mode & 0777;
+    posix_fadvise(source->fd, 0, 0, POSIX_FADV_SEQUENTIAL);
+    return true;
+}
+
+static bool changed(const Source *source, Error *error)
+{
+    return error_fail(error, "%s changed while it was being loaded", source->path);
+}
+
+bool source_read(const Source *source, uint64_t offset, char *out, size_t length, Error *error)
+{
+    for (size_t done = 0; done < length;) {
+        const ssize_t got = pread(source->fd, out + done, length - done, (off_t)(offset + done));
+        if (got > 0)
+            done += (size_t)got;
+        else if (got == 0)
+            return changed(source, error);
+        else if (errno != EINTR)
+            return error_fail(error, "cannot read %s: %m", source->path);
+    }
+    return true;
+}
+
+bool source_hash(const Source *source, Waiter waiter, Hash *hash, Error *error)
+{
+    char *chunk = memory_checked(malloc(HASH_CHUNK));
+    Hasher *hasher = hash_begin();
+    bool ok = true;
+    for (uint64_t offset = 0; ok && offset < source->size; offset += HASH_CHUNK) {
+        const size_t length = (size_t)MIN(HASH_CHUNK, source->size - offset);
+        ok = waiter_goes_on(waiter) ? source_read(source, offset, chunk, length, error)
+                                    : error_set(error, EXIT_STOPPED, "stopped");
+        if (ok)
+            hash_add(hasher, (Span){chunk, length});
+    }
+    *hash = hash_end(hasher);
+    free(chunk);
+    return ok;
+}
+
+bool source_check_unchanged(const Source *source, Error *error)
+{
+    struct stat info;
+    if (fstat(source->fd, &info) != 0)
+        return error_fail(error, "cannot read %s: %m", source->path);
+    return ((uint64_t)info.st_size == source->size &&
+            info.st_mtim.tv_sec == source->modified.tv_sec &&
+            info.st_mtim.tv_nsec == source->modified.tv_nsec) ||
+           changed(source, error);
+}
+
+void source_close(Source *source)
+{
+    if (source->path && source->fd >= 0)
+        close(source->fd);
+    *source = (Source){.fd = -1};
+}

@@ -1,0 +1,170 @@
+#include "job/job.h"
+
+#include "base/clock.h"
+#include "job/check.h"
+#include "job/load.h"
+#include "job/monitor.h"
+#include "job/task.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+static void block_stop_signals(Job *job)
+{
+    sigemptyset(&job->stop_signals);
+    sigaddset(&job->stop_signals, SIGINT);
+    sigaddset(&job->stop_signals, SIGTERM);
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* as under nohup */
+        sigaddset(&job->stop_signals, SIGHUP);
+    pthread_sigmask(SIG_BLOCK, &job->stop_signals, NULL);
+    /* A closed standard error or a limit on file size is an error to handle, not a death. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+static void init_task(Job *job, size_t index)
+{
+    Task *task = &job->tasks[index];
+    task->job = job;
+    task->settings = job->settings->tasks[index];
+    task->status = &job->status.tasks[index];
+    memcpy(task->at_start, task->settings->values, sizeof task->at_start);
+    *task->status = (TaskStatus){
+        .name = task_status_text(task, task->settings->name),
+        .source = task_status_text(task, task_option(task, OPTION_SOURCE)->text),
+        .target = task_status_text(task, task_option(task, OPTION_TARGET)->text),
+        .operation = task_option(task, OPTION_OPERATION)->text,
+        .table = "",
+        .message = "",
+        .journal = "",
+        .held_back = "",
+        .seconds_left = -1,
+        .streams = 1,
+    };
+}
+
+Job *job_new(Settings *settings, const JobOptions *options, JobObserver observer)
+{
+    Job *job = memory_zeroed(1, sizeof *job);
+    job->settings = settings;
+    job->options = *options;
+    job->observer = observer;
+    pthread_mutex_init(&job->lock, NULL);
+    pthread_cond_init(&job->changed, NULL);
+    block_stop_signals(job);
+    job->status = (RunStatus){
+        .job = text_escaped(&job->arena, settings->values[OPTION_NAME].text),
+        .pid = getpid(),
+        .started = clock_wall(),
+        .dry_run = options->dry_run,
+        .tasks = ARENA_NEW(&job->arena, TaskStatus, settings->task_count),
+        .task_count = settings->task_count,
+    };
+    job->tasks = ARENA_NEW(&job->arena, Task, settings->task_count);
+    for (size_t i = 0; i < settings->task_count; i++)
+        init_task(job, i);
+    return job;
+}
+
+ExitCode job_check(Job *job, Diagnostics *diagnostics)
+{
+    ExitCode code = EXIT_DONE;
+    for (size_t i = 0; i < job->status.task_count && code != EXIT_STOPPED; i++) {
+        Task *task = &job->tasks[i];
+        Error error;
+        if (check_task(task, &error))
+            continue;
+        code = MAX(code, error.code);
+        if (task->settings->line)
+            error_context(&error, "%s", task->settings->name);
+        diagnostics_add(diagnostics, task->settings->line, "%s", error.message);
+    }
+    return code;
+}
+
+static RunState state_after(ExitCode code)
+{
+    if (code == EXIT_DONE || code == EXIT_REJECTS)
+        return STATE_DONE;
+    return code == EXIT_REJECT_LIMIT || code == EXIT_STOPPED ? STATE_STOPPED : STATE_FAILED;
+}
+
+static ExitCode run_task(Task *task)
+{
+    Job *job = task->job;
+    Error error = {0};
+    const bool ok = load_run(task, &error);
+    /* Exit 2 promises that nothing was changed, and earlier tasks have run. */
+    if (!ok && error.code == EXIT_REFUSED && task != job->tasks)
+        error.code = EXIT_FAILED;
+
+    pthread_mutex_lock(&job->lock);
+    TaskStatus *status = task->status;
+    const Counts counts = status->counts;
+    const ExitCode code = !ok ? error.code : counts.rejected ? EXIT_REJECTS : EXIT_DONE;
+    status->state = state_after(code);
+    status->message = ok ? "" : task_status_text(task, error.message);
+    load_state_release(&task->state, ok);
+    pthread_cond_broadcast(&job->changed);
+    pthread_mutex_unlock(&job->lock);
+
+    if (!ok)
+        task_log(task, false, "%s", error.message);
+    task_log(task, false, "%s: %s loaded, %s rejected, %s skipped",
+             status_state_name(state_after(code)), text_count(counts.loaded).text,
+             text_count(counts.rejected).text, text_count(counts.skipped).text);
+    source_close(&task->source);
+    return code;
+}
+
+static void run_tasks(Job *job)
+{
+    const bool goes_on = option_is(&job->settings->values[OPTION_ON_FAILURE], "continue");
+    ExitCode worst = EXIT_DONE;
+    for (size_t i = 0; i < job->status.task_count && (worst <= EXIT_REJECTS || goes_on); i++) {
+        const ExitCode code = run_task(&job->tasks[i]);
+        worst = MAX(worst, code);
+    }
+    if (worst == EXIT_REFUSED && goes_on && job->status.task_count > 1)
+        worst = EXIT_FAILED;
+    pthread_mutex_lock(&job->lock);
+    job->status.exit = worst;
+    job->status.state = state_after(worst);
+    job->status.finished = clock_wall();
+    pthread_mutex_unlock(&job->lock);
+}
+
+bool job_run(Job *job, Error *error)
+{
+    if (!folder_create(&job->folder, &job->options.launch, job->options.control_file, &job->arena,
+                       error))
+        return false;
+    job->status.run = job->folder.id;
+    job->status.state = job->status.tasks[0].state = STATE_RUNNING;
+    for (size_t i = 0; i < job->status.task_count; i++) {
+        check_take_up_live_values(&job->tasks[i]);
+        task_show_orders(&job->tasks[i]);
+    }
+    return monitor_run(job, run_tasks, error);
+}
+
+const RunStatus *job_status(const Job *job)
+{
+    return &job->status;
+}
+
+void job_free(Job *job)
+{
+    for (size_t i = 0; i < job->status.task_count; i++) {
+        load_state_release(&job->tasks[i].state, false);
+        source_close(&job->tasks[i].source);
+    }
+    /* Last, so that whoever waits for the run finds its other locks gone too. */
+    folder_close(&job->folder);
+    pthread_cond_destroy(&job->changed);
+    pthread_mutex_destroy(&job->lock);
+    arena_free(&job->arena);
+    free(job);
+}

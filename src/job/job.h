@@ -1,0 +1,38 @@
+/*
+ * A job is one process that runs the tasks of one set of settings.
+ *
+ * The calling thread watches the command socket and signals, and publishes the status. A second
+ * thread runs the tasks. Each load starts threads of its own: see pipeline.h and status_files.h.
+ */
+#pragma once
+
+#include "control/settings.h"
+#include "plan/resume.h"
+#include "run/folder.h"
+
+typedef struct Job Job;
+
+typedef struct {
+    RunMode mode;
+    bool dry_run;
+    bool check_only; /* job_check is all that will be called, so it need not lock anything */
+    Launch launch;
+    Span control_file;
+} JobOptions;
+
+/* Calls come from any of the job's threads. Their text is safe to print. */
+typedef struct {
+    void (*note)(void *context, const char *text);
+    void (*started)(void *context, const RunStatus *status); /* it now takes commands */
+    void (*progress)(void *context, const RunStatus *status);
+    void *context;
+} JobObserver;
+
+/* Blocks the signals that mean stop, which the job takes from here on. Borrows `settings`. */
+Job *job_new(Settings *settings, const JobOptions *options, JobObserver observer);
+/* Checks every task against its source and target, and changes neither. */
+ExitCode job_check(Job *job, Diagnostics *diagnostics);
+/* Runs a job that has passed job_check. False if it could not start; else its status tells. */
+bool job_run(Job *job, Error *error);
+const RunStatus *job_status(const Job *job);
+void job_free(Job *job);

@@ -1,0 +1,149 @@
+#include "job/task.h"
+
+#include "base/clock.h"
+
+#include <stdlib.h>
+
+/* After a stop, how long a last commit may wait for a lock. */
+static const double stop_grace_seconds = 1;
+/* A wait shorter than this is not worth a note. */
+static const double lock_note_seconds = 1;
+/* About how long the driver sleeps between two looks at a lock. */
+static const double lock_poll_seconds = 0.002;
+
+void task_log(Task *task, bool aloud, const char *format, ...)
+{
+    Arena arena = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = arena_adopt(&arena, memory_vprintf(format, arguments));
+    va_end(arguments);
+    text = arena_printf(&arena, "%s: %s", task->settings->name, text);
+    text = text_escaped(&arena, text_masked(&arena, text));
+    const Job *job = task->job;
+    if (job->folder.path)
+        folder_log(&job->folder, text);
+    if (aloud)
+        job->observer.note(job->observer.context, text);
+    arena_free(&arena);
+}
+
+unsigned task_read_orders(Task *task, Orders *orders)
+{
+    pthread_mutex_lock(&task->job->lock);
+    *orders = (Orders){
+        .paused = task->paused,
+        .stopping = task->stop_asked_at > 0,
+        .rate = *task_option(task, OPTION_RATE),
+        .max_rejects = *task_option(task, OPTION_MAX_REJECTS),
+        .commit_rows = (uint64_t)task_option(task, OPTION_COMMIT_ROWS)->number,
+    };
+    for (StatusFile file = 0; file < STATUS_FILE_COUNT; file++)
+        orders->files_on[file] = task_option(task, task_file_option(file))->number;
+    const unsigned number = task->orders_given;
+    pthread_mutex_unlock(&task->job->lock);
+    return number;
+}
+
+void task_confirm_orders(Task *task, unsigned number, RunState state)
+{
+    pthread_mutex_lock(&task->job->lock);
+    task->orders_obeyed = number;
+    task->status->state = state;
+    pthread_cond_broadcast(&task->job->changed);
+    pthread_mutex_unlock(&task->job->lock);
+}
+
+void task_await_orders(Task *task, unsigned number, double deadline)
+{
+    Job *job = task->job;
+    pthread_mutex_lock(&job->lock);
+    while (task->orders_given == number && clock_now() < deadline)
+        clock_wait(&job->changed, &job->lock, deadline);
+    pthread_mutex_unlock(&job->lock);
+}
+
+static Counts difference(Counts a, Counts b)
+{
+    return (Counts){a.loaded - b.loaded, a.rejected - b.rejected, a.skipped - b.skipped};
+}
+
+void task_show_progress(Task *task, const LayoutChoice *layout, const Checkpoint *committed,
+                        const Checkpoint *written, uint64_t offset)
+{
+    pthread_mutex_lock(&task->job->lock);
+    TaskStatus *status = task->status;
+    if (status->partition_count != layout->partitions) {
+        status->partition_count = layout->partitions;
+        status->partitions = ARENA_NEW(&task->job->arena, PartitionStatus, layout->partitions);
+    }
+    status->counts = status->pending = (Counts){0};
+    status->bytes_done = offset;
+    for (size_t i = 0; i < layout->partitions; i++) {
+        status->partitions[i] = (PartitionStatus){
+            .counts = committed[i].counts,
+            .bytes_done = layout_partition_bytes(layout, i, offset),
+            .bytes_total = layout_partition_bytes(layout, i, status->bytes_total),
+        };
+        status->counts = counts_sum(status->counts, committed[i].counts);
+        status->pending =
+            counts_sum(status->pending, difference(written[i].counts, committed[i].counts));
+    }
+    pthread_mutex_unlock(&task->job->lock);
+}
+
+/* Until the job runs, nothing takes its signals, so they are looked for here. */
+static bool is_stopped(const Task *task, double grace)
+{
+    sigset_t pending;
+    if (!task->job->folder.path && sigpending(&pending) == 0) {
+        sigandset(&pending, &pending, &task->job->stop_signals);
+        return sigismember(&pending, SIGINT) || sigismember(&pending, SIGTERM) ||
+               sigismember(&pending, SIGHUP);
+    }
+    return task->stop_asked_at > 0 && clock_now() >= task->stop_asked_at + grace;
+}
+
+static bool work_goes_on(void *context)
+{
+    return !is_stopped(context, 0);
+}
+
+static bool lock_wait_goes_on(void *context)
+{
+    Task *task = context;
+    task_spend(task, ACTIVITY_LOCK, lock_poll_seconds);
+    if (task_seconds_spent(task, ACTIVITY_LOCK) > lock_note_seconds &&
+        !atomic_exchange(&task->told_of_lock, true))
+        task_log(task, true, "waiting for another client's lock on the database");
+    return !is_stopped(task, stop_grace_seconds);
+}
+
+Waiter task_waiter(Task *task)
+{
+    return (Waiter){work_goes_on, task};
+}
+
+void task_watch_db(Task *task, Db *db)
+{
+    db->lock_waiter = (Waiter){lock_wait_goes_on, task};
+    db->work_waiter = task_waiter(task);
+}
+
+void task_show_orders(Task *task)
+{
+    const OptionValue *rate = task_option(task, OPTION_RATE);
+    TaskStatus *status = task->status;
+    const bool bare = rate->unit == UNIT_PLAIN && !strchr(rate->text, '/');
+    status->rate = bare ? arena_printf(&task->job->arena, "%s/min", rate->text) : rate->text;
+    status->rate_per_minute = rate->unit == UNIT_PLAIN ? rate->amount * 60 : 0;
+    status->max_rejects = task_option(task, OPTION_MAX_REJECTS)->text;
+    for (StatusFile file = 0; file < STATUS_FILE_COUNT; file++)
+        status->files_on[file] = task_option(task, task_file_option(file))->number;
+}
+
+const char *task_status_text(Task *task, const char *text)
+{
+    Arena *arena = &task->job->arena;
+    return text_escaped(arena, text_masked(arena, text));
+}

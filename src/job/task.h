@@ -1,0 +1,106 @@
+/* The state that a job's threads share. Unless it says otherwise, a field needs `Job.lock`. */
+#pragma once
+
+#include "io/source.h"
+#include "job/job.h"
+#include "plan/layout.h"
+#include "run/load_state.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+
+/* What a task spends its time on. */
+typedef enum {
+    ACTIVITY_DATABASE,
+    ACTIVITY_SOURCE,
+    ACTIVITY_PARSING,
+    ACTIVITY_LOCK,
+    ACTIVITY_RATE,
+    ACTIVITY_COUNT,
+} Activity;
+
+/* All that can be steered. */
+typedef struct {
+    bool paused, stopping;
+    OptionValue rate, max_rejects;
+    uint64_t commit_rows; /* 0: by time and size */
+    bool files_on[STATUS_FILE_COUNT];
+} Orders;
+
+typedef struct {
+    Job *job;
+    TaskSettings *settings; /* only its live values need the lock */
+    TaskStatus *status;
+    OptionValue at_start[OPTION_COUNT];
+
+    /* Set by the check, and fixed from then on. */
+    Source source;
+    Hash source_hash;
+    LoadState state;
+
+    bool paused;
+    _Atomic double stop_asked_at; /* 0: not asked */
+    atomic_uint orders_given;     /* counts commands, so that a stream sees one without the lock */
+    unsigned orders_obeyed;
+
+    /* Without the lock. */
+    _Atomic Activity activity;
+    atomic_uint_fast64_t microseconds_spent[ACTIVITY_COUNT];
+    atomic_bool told_of_lock;
+} Task;
+
+struct Job {
+    Settings *settings;
+    JobOptions options;
+    JobObserver observer;
+    sigset_t stop_signals;
+    RunFolder folder;
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed; /* an order was given or obeyed */
+    Arena arena;
+    RunStatus status;
+    Task *tasks;
+};
+
+static inline const OptionValue *task_option(const Task *task, OptionId id)
+{
+    return &task->settings->values[id];
+}
+
+static inline OptionId task_file_option(StatusFile file)
+{
+    return (OptionId)(OPTION_CREATE_ERR + file);
+}
+
+static inline void task_spend(Task *task, Activity activity, double seconds)
+{
+    task->microseconds_spent[activity] += (uint64_t)(seconds * 1e6);
+}
+
+static inline double task_seconds_spent(const Task *task, Activity activity)
+{
+    return (double)task->microseconds_spent[activity] / 1e6;
+}
+
+/* These take the lock themselves. */
+
+/* Writes to the run's log, and with `aloud` tells the operator too. */
+PRINTF_LIKE(3, 4) void task_log(Task *task, bool aloud, const char *format, ...);
+/* Returns the number of the last command that `orders` reflects. */
+unsigned task_read_orders(Task *task, Orders *orders);
+void task_confirm_orders(Task *task, unsigned number, RunState state);
+/* Waits for a command after `number`, at most until `deadline`. */
+void task_await_orders(Task *task, unsigned number, double deadline);
+/* Shows how far the task is. `written` includes the open transaction. */
+void task_show_progress(Task *task, const LayoutChoice *layout, const Checkpoint *committed,
+                        const Checkpoint *written, uint64_t offset);
+/* Lets a connection's waits end when the task is stopped. */
+void task_watch_db(Task *task, Db *db);
+Waiter task_waiter(Task *task);
+
+/* The caller holds the lock. */
+void task_show_orders(Task *task);
+/* Text for the status: safe to print, and with no password. The caller holds the lock. */
+const char *task_status_text(Task *task, const char *text);

@@ -1,0 +1,48 @@
+/* Where a source's records and fields are, and which partition each record belongs to. */
+#pragma once
+
+#include "base/hash.h"
+#include "control/settings.h"
+#include "db/db.h"
+#include "format/block.h"
+#include "io/source.h"
+
+/* What is set or detected. A load keeps it for life, so it is stored in the ledger. */
+typedef struct {
+    Dialect dialect;
+    uint64_t skip; /* lines above the header or the first record */
+    bool header;
+    size_t field_count;
+    size_t partitions;
+    unsigned stripe_bits; /* partitions take turns at stripes of 2^this bytes */
+} LayoutChoice;
+
+typedef struct {
+    LayoutChoice choice;
+    const char **names; /* of the fields; empty without a header */
+    Span header;        /* as written, with any byte-order mark; what status files begin with */
+    Position data;      /* the first data record */
+    Hash first_record;
+} Layout;
+
+/* Reads the source's first records, to settle what the settings leave open. */
+bool layout_detect(const TaskSettings *task, const Source *source, const DbTable *table,
+                   LayoutChoice *choice, Error *error);
+bool layout_read(const LayoutChoice *choice, const Source *source, Arena *arena, Layout *layout,
+                 Error *error);
+/* The position after `lines` lines and a byte-order mark. */
+bool layout_skip(const Source *source, uint64_t lines, Position *position, Error *error);
+
+const char *layout_store(const LayoutChoice *choice, Arena *arena);
+/* Refuses settings that contradict the stored layout. */
+bool layout_restore(const char *stored, const TaskSettings *task, LayoutChoice *choice,
+                    Error *error);
+const char *layout_describe(const LayoutChoice *choice, Arena *arena);
+
+static inline size_t layout_partition(const LayoutChoice *choice, uint64_t offset)
+{
+    return (offset >> choice->stripe_bits) % choice->partitions;
+}
+
+/* How many of the bytes before `offset` lie in the stripes of `partition`. */
+uint64_t layout_partition_bytes(const LayoutChoice *choice, size_t partition, uint64_t offset);

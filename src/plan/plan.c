@@ -1,0 +1,169 @@
+#include "plan/plan.h"
+
+#include "base/path.h"
+#include "format/datetime.h"
+#include "format/reject.h"
+#include "plan/match.h"
+#include "plan/names.h"
+
+bool plan_find_table(const TaskSettings *task, Db *db, Arena *arena, DbTable **table, Error *error)
+{
+    *table = ARENA_NEW(arena, DbTable, 1);
+    const char *named = task->values[OPTION_TABLE].text;
+    const char *stem = path_stem(arena, task->values[OPTION_SOURCE].text);
+    if (!db->driver->describe(db, named ? named : db_quote_name(arena, stem), arena, *table, error))
+        return false;
+    const char *simple = names_simplify(stem, arena);
+    if (named || (*table)->exists)
+        return true;
+    return simple[0] ? db->driver->describe(db, simple, arena, *table, error)
+                     : error_refuse(error, "\"%s\" gives no name for a table; set table", stem);
+}
+
+static Type declared_type(const ColumnSettings *column)
+{
+    Type type = type_of(TYPE_AUTO);
+    if (column && column->values[OPTION_TYPE].given)
+        type_parse(column->values[OPTION_TYPE].text, &type);
+    return type;
+}
+
+static bool has_value(const ColumnSettings *column, const char *value)
+{
+    const OptionValue *given = column ? &column->values[OPTION_VALUE] : NULL;
+    return given && given->given && (!value || strcmp(given->text, value) == 0);
+}
+
+static void set_null_markers(Converter *converter, const char *list, Arena *arena)
+{
+    Span *markers = ARENA_NEW(arena, Span, strlen(list) / 2 + 1);
+    for (Span rest = span_of(list); rest.length > 0;) {
+        const Span marker = span_trim(span_cut(&rest, ','));
+        if (marker.length > 0)
+            markers[converter->null_marker_count++] = marker;
+    }
+    converter->null_markers = markers;
+}
+
+static bool set_date_format(Converter *converter, const TaskSettings *task,
+                            const ColumnSettings *column, Error *error)
+{
+    const char *format = settings_of_column(task, column, OPTION_DATE_FORMAT)->text;
+    const TypeKind kind = converter->type.kind;
+    if (format && type_is_temporal(kind) && datetime_format_has_date(format) == (kind != TYPE_TIME))
+        converter->date_format = format;
+    /* The task's format is for the columns that it suits. A column's own must suit it. */
+    return converter->date_format || format == task->values[OPTION_DATE_FORMAT].text ||
+           error_refuse(error, "%s: the format %s does not suit its type, %s; set its type",
+                        converter->name, format, type_kind_name(kind));
+}
+
+static bool set_constant(Converter *converter, const TaskSettings *task,
+                         const ColumnSettings *column, Arena *arena, Error *error)
+{
+    converter->origin = has_value(column, "$line") ? ORIGIN_LINE : ORIGIN_CONSTANT;
+    if (converter->origin == ORIGIN_LINE)
+        return converter->type.kind == TYPE_TEXT || type_is_number(converter->type.kind) ||
+               error_refuse(error, "%s cannot hold a line number", converter->name);
+    const char *text = has_value(column, "$file") ? path_name(task->values[OPTION_SOURCE].text)
+                                                  : column->values[OPTION_VALUE].text;
+    /* The task's formats describe the source, not the control file. */
+    Converter reading = *converter;
+    if (!column->values[OPTION_DATE_FORMAT].given)
+        reading.date_format = NULL;
+    if (!column->values[OPTION_DECIMAL_MARK].given)
+        reading.number_style = convert_plain(reading.type).number_style;
+    const Fault fault = convert_text(&reading, span_of(text), true, arena, &converter->constant);
+    return !fault || error_refuse(error, "%s: value=%s: %s", converter->name, text,
+                                  reject_reason(&reading, fault, arena));
+}
+
+static bool make_converter(const TaskSettings *task, const DbColumn *column, const Match *match,
+                           Arena *arena, Converter *converter, Error *error)
+{
+    const ColumnSettings *settings = match->settings;
+    const int64_t thousands = settings_of_column(task, settings, OPTION_THOUSANDS_MARK)->number;
+    *converter = (Converter){
+        .name = column->name,
+        .field = (size_t)match->field,
+        .required = column->not_null,
+        .trim = settings_of_column(task, settings, OPTION_TRIM)->number,
+        .number_style =
+            {
+                .decimal_mark =
+                    (char)settings_of_column(task, settings, OPTION_DECIMAL_MARK)->number,
+                .thousands_mark = (char)(thousands == DIALECT_NONE ? 0 : thousands),
+                .round = settings_of_column(task, settings, OPTION_ROUND)->number,
+            },
+    };
+    if (column->generated)
+        return error_refuse(error, "%s is a generated column, and cannot be loaded", column->name);
+    const Type declared = declared_type(settings);
+    if (!type_merge(&declared, &column->type, &converter->type))
+        return error_refuse(error, "%s is listed as %s, but the table declares it %s", column->name,
+                            type_name(&declared).text, column->declared);
+    set_null_markers(converter, settings_of_column(task, settings, OPTION_NULL)->text, arena);
+    return set_date_format(converter, task, settings, error) &&
+           (!has_value(settings, NULL) || set_constant(converter, task, settings, arena, error));
+}
+
+static void define_new_columns(DbTable *table, const Match *matches, const DbDriver *driver,
+                               Arena *arena)
+{
+    for (size_t i = 0; i < table->column_count; i++) {
+        Type type = declared_type(matches[i].settings);
+        if (type.kind == TYPE_AUTO)
+            type = type_of(has_value(matches[i].settings, "$line") ? TYPE_INTEGER : TYPE_TEXT);
+        table->columns[i] = driver->define_column(table->columns[i].name, &type, arena);
+    }
+}
+
+static bool add_converters(const TaskSettings *task, const Match *matches, Arena *arena, Plan *plan,
+                           Error *error)
+{
+    const DbTable *table = plan->table;
+    Converter *converters = ARENA_NEW(arena, Converter, table->column_count);
+    size_t count = 0;
+    for (size_t i = 0; i < table->column_count; i++) {
+        const DbColumn *column = &table->columns[i];
+        if (matches[i].field != MATCH_NO_FIELD || has_value(matches[i].settings, NULL)) {
+            plan->shape.columns[count] = column;
+            if (!make_converter(task, column, &matches[i], arena, &converters[count++], error))
+                return false;
+        } else if (column->not_null && !column->has_default && !column->generated) {
+            return error_refuse(error,
+                                "the source has nothing for %s, which is NOT NULL and has no "
+                                "default; set %s.from or %s.value",
+                                column->name, column->name, column->name);
+        }
+    }
+    plan->format.columns = converters;
+    plan->format.column_count = plan->shape.column_count = count;
+    return count > 0 || error_refuse(error, "no field goes into any column of %s", table->name);
+}
+
+bool plan_make(const TaskSettings *task, const Layout *layout, DbTable *table,
+               const DbDriver *driver, Arena *arena, Plan *plan, Error *error)
+{
+    const size_t fields = layout->choice.field_count;
+    *plan = (Plan){
+        .layout = *layout,
+        .table = table,
+        .format = {.dialect = layout->choice.dialect,
+                   .field_count = fields,
+                   .max_record = (size_t)task->values[OPTION_MAX_RECORD].number,
+                   .load_empty_rows =
+                       fields > 0 && option_is(&task->values[OPTION_EMPTY_ROWS], "load")},
+        .shape = {.table = table},
+    };
+    if (fields == 0)
+        return table->exists || error_refuse(error, "%s has no record to make the table %s from",
+                                             task->values[OPTION_SOURCE].text, table->name);
+    Match *matches;
+    if (!match_columns(task, layout, table, arena, &matches, error))
+        return false;
+    if (!table->exists)
+        define_new_columns(table, matches, driver, arena);
+    plan->shape.columns = ARENA_NEW(arena, const DbColumn *, table->column_count);
+    return add_converters(task, matches, arena, plan, error);
+}

@@ -1,0 +1,18 @@
+/* How a source becomes rows of a table. Planning writes nothing. */
+#pragma once
+
+#include "format/convert.h"
+#include "plan/layout.h"
+
+typedef struct {
+    Layout layout;
+    DbTable *table; /* if it does not exist, as it is to be created */
+    RowFormat format;
+    DbShape shape; /* parallel to `format.columns` */
+} Plan;
+
+/* The task's table: the one it names, or else the one named after its source. */
+bool plan_find_table(const TaskSettings *task, Db *db, Arena *arena, DbTable **table, Error *error);
+/* The plan borrows from `task` and `table`, and lives in `arena`. */
+bool plan_make(const TaskSettings *task, const Layout *layout, DbTable *table,
+               const DbDriver *driver, Arena *arena, Plan *plan, Error *error);

@@ -1,0 +1,221 @@
+#include "run/journal.h"
+
+#include "base/file.h"
+#include "base/path.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { NUMBER_COUNT = 7, STRING_COUNT = 5, READ_BYTES = 128 * 1024 };
+
+static size_t number_size(uint64_t number)
+{
+    size_t size = 1;
+    while (number >>= 7)
+        size++;
+    return size;
+}
+
+static void put_number(Buffer *out, uint64_t number)
+{
+    for (; number >= 0x80; number >>= 7)
+        buffer_add_char(out, (char)(number | 0x80));
+    buffer_add_char(out, (char)number);
+}
+
+void journal_encode(const Reject *entry, Buffer *entries)
+{
+    const uint64_t numbers[NUMBER_COUNT] = {entry->code,  entry->file,      entry->partition,
+                                            entry->field, entry->at.offset, entry->at.line,
+                                            entry->length};
+    const Span strings[STRING_COUNT] = {entry->column, entry->reason, entry->value, entry->hint,
+                                        entry->bytes};
+    size_t size = 0;
+    for (size_t i = 0; i < NUMBER_COUNT; i++)
+        size += number_size(numbers[i]);
+    for (size_t i = 0; i < STRING_COUNT; i++)
+        size += number_size(strings[i].length) + strings[i].length;
+    put_number(entries, size);
+    for (size_t i = 0; i < NUMBER_COUNT; i++)
+        put_number(entries, numbers[i]);
+    for (size_t i = 0; i < STRING_COUNT; i++) {
+        put_number(entries, strings[i].length);
+        buffer_add(entries, strings[i]);
+    }
+}
+
+static bool take_number(Span *bytes, uint64_t *number)
+{
+    *number = 0;
+    for (unsigned shift = 0; shift < 64 && bytes->length > 0; shift += 7) {
+        const unsigned char byte = (unsigned char)bytes->data[0];
+        *bytes = span_from(*bytes, 1);
+        *number |= (uint64_t)(byte & 0x7f) << shift;
+        if (byte < 0x80)
+            return true;
+    }
+    return false;
+}
+
+static bool take_string(Span *bytes, Span *string)
+{
+    uint64_t length;
+    if (!take_number(bytes, &length) || length > bytes->length)
+        return false;
+    *string = span_head(*bytes, (size_t)length);
+    *bytes = span_from(*bytes, string->length);
+    return true;
+}
+
+static bool decode(Span bytes, Reject *entry)
+{
+    uint64_t numbers[NUMBER_COUNT];
+    Span strings[STRING_COUNT];
+    for (size_t i = 0; i < NUMBER_COUNT; i++)
+        if (!take_number(&bytes, &numbers[i]))
+            return false;
+    for (size_t i = 0; i < STRING_COUNT; i++)
+        if (!take_string(&bytes, &strings[i]))
+            return false;
+    *entry = (Reject){(Fault)numbers[0],
+                      (uint32_t)numbers[1],
+                      (uint32_t)numbers[2],
+                      (uint32_t)numbers[3],
+                      {numbers[4], numbers[5]},
+                      numbers[6],
+                      strings[0],
+                      strings[1],
+                      strings[2],
+                      strings[3],
+                      strings[4]};
+    return entry->code != FAULT_NONE;
+}
+
+static bool read_more(JournalReader *reader)
+{
+    buffer_drop_front(&reader->window, reader->head);
+    reader->head = 0;
+    const ssize_t got = pread(reader->fd, buffer_room(&reader->window, READ_BYTES), READ_BYTES,
+                              (off_t)reader->offset);
+    if (got <= 0)
+        return false;
+    reader->window.length += (size_t)got;
+    reader->offset += (uint64_t)got;
+    return true;
+}
+
+bool journal_read_open(JournalReader *reader, const char *path)
+{
+    *reader = (JournalReader){.fd = open(path, O_RDONLY | O_CLOEXEC)};
+    if (reader->fd < 0)
+        return false;
+    if (read_more(reader) && span_starts_with(buffer_span(&reader->window), JOURNAL_MAGIC)) {
+        reader->head = strlen(JOURNAL_MAGIC);
+        return true;
+    }
+    journal_read_close(reader);
+    errno = EINVAL;
+    return false;
+}
+
+bool journal_read(JournalReader *reader, Reject *entry)
+{
+    do {
+        Span rest = span_from(buffer_span(&reader->window), reader->head);
+        Span bytes;
+        if (take_string(&rest, &bytes)) {
+            /* What does not decode is the torn end of a crash, and nothing after it counts. */
+            if (!decode(bytes, entry))
+                return false;
+            reader->head = reader->window.length - rest.length;
+            return true;
+        }
+    } while (read_more(reader));
+    return false;
+}
+
+void journal_read_close(JournalReader *reader)
+{
+    if (reader->fd >= 0)
+        close(reader->fd);
+    buffer_free(&reader->window);
+    reader->fd = -1;
+}
+
+static bool write_failed(const Journal *journal, Error *error)
+{
+    return error_fail(error, "cannot write the reject journal %s: %m", journal->path);
+}
+
+bool journal_append(Journal *journal, Span entries, Error *error)
+{
+    journal->unsynced |= entries.length > 0;
+    return file_write_fd(journal->fd, entries) || write_failed(journal, error);
+}
+
+static bool copy_kept(Journal *journal, JournalKeeps *keeps, void *context, Error *error)
+{
+    JournalReader reader;
+    if (!keeps || !journal_read_open(&reader, journal->path))
+        return true;
+    Buffer kept = {0};
+    bool ok = true;
+    for (Reject entry; ok && journal_read(&reader, &entry);) {
+        if (keeps(&entry, context))
+            journal_encode(&entry, &kept);
+        if (kept.length >= READ_BYTES) {
+            ok = journal_append(journal, buffer_span(&kept), error);
+            kept.length = 0;
+        }
+    }
+    ok = ok && journal_append(journal, buffer_span(&kept), error);
+    buffer_free(&kept);
+    journal_read_close(&reader);
+    return ok;
+}
+
+bool journal_open(Journal *journal, const char *path, JournalKeeps *keeps, void *context,
+                  Error *error)
+{
+    /* Always a new file: earlier runs' folders hold links to the old one. */
+    char *draft = memory_printf("%s.new", path);
+    *journal = (Journal){
+        .path = memory_strdup(path),
+        .fd = open(draft, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600),
+    };
+    const bool ok =
+        ((journal->fd >= 0 && file_write_fd(journal->fd, span_of(JOURNAL_MAGIC))) ||
+         write_failed(journal, error)) &&
+        copy_kept(journal, keeps, context, error) &&
+        (((!journal->unsynced || fdatasync(journal->fd) == 0) && rename(draft, path) == 0) ||
+         write_failed(journal, error));
+    free(draft);
+    return ok;
+}
+
+bool journal_sync(Journal *journal, Error *error)
+{
+    if (!journal->unsynced)
+        return true;
+    Arena arena = {0};
+    const char *folder = path_folder(&arena, journal->path);
+    const bool ok = (fdatasync(journal->fd) == 0 &&
+                     (journal->name_synced || (file_sync_folder(folder) &&
+                                               file_sync_folder(path_folder(&arena, folder))))) ||
+                    write_failed(journal, error);
+    arena_free(&arena);
+    journal->unsynced = !ok;
+    journal->name_synced = ok;
+    return ok;
+}
+
+void journal_close(Journal *journal)
+{
+    if (journal->path && journal->fd >= 0)
+        close(journal->fd);
+    free(journal->path);
+    *journal = (Journal){0};
+}

@@ -1,0 +1,154 @@
+#include "run/load_state.h"
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/path.h"
+#include "run/folder.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <jansson.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MARK_FILE "mark.json"
+#define MARK_FORM "{s:i, s:s, s:s, s:I, s:I, s:b, s:[bbb], s:[III]}"
+
+enum { LOAD_STATE_VERSION = 1 };
+
+bool load_state_acquire(LoadState *state, const char *key, Arena *arena, Error *error)
+{
+    const char *path =
+        path_join(arena, folder_state_path("loads", arena), hash_of(span_of(key)).hex);
+    for (;;) {
+        if (!path_make_folders(path, 0700, error))
+            return false;
+        const int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+        if (fd < 0 && errno == ENOENT)
+            continue;
+        struct stat info;
+        if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) != 0 || fstat(fd, &info) != 0) {
+            if (errno == EWOULDBLOCK)
+                error_refuse(error, "another job or task is loading this file into this table");
+            else
+                error_fail(error, "cannot lock %s: %m", path);
+            if (fd >= 0)
+                close(fd);
+            return false;
+        }
+        if (info.st_nlink > 0) {
+            *state = (LoadState){path, fd};
+            return true;
+        }
+        close(fd); /* its last holder has just removed it */
+    }
+}
+
+void load_state_release(LoadState *state, bool done)
+{
+    if (!state->path)
+        return;
+    if (done) {
+        /* The mark first: without it, nothing else here is looked at. */
+        unlinkat(state->fd, MARK_FILE, 0);
+        path_remove_tree(state->path);
+    } else {
+        rmdir(state->path); /* only if it is empty */
+    }
+    close(state->fd);
+    state->path = NULL;
+}
+
+const char *load_state_journal(const LoadState *state, Arena *arena)
+{
+    return path_join(arena, state->path, "rejects");
+}
+
+/* NULL if it is missing, or of another version. */
+static json_t *read_json(const LoadState *state, const char *name)
+{
+    if (!state->path)
+        return NULL;
+    char *path = memory_printf("%s/%s", state->path, name);
+    json_t *stored = json_load_file(path, 0, NULL);
+    free(path);
+    if (json_integer_value(json_object_get(stored, "version")) == LOAD_STATE_VERSION)
+        return stored;
+    json_decref(stored);
+    return NULL;
+}
+
+/* Takes over `stored`. */
+static bool write_json(const LoadState *state, const char *name, json_t *stored, bool durable,
+                       Error *error)
+{
+    char *path = memory_printf("%s/%s", state->path, name);
+    char *text = memory_checked(json_dumps(stored, 0));
+    const bool ok =
+        (file_replace(path, span_of(text), durable) && (!durable || fsync(state->fd) == 0)) ||
+        error_fail(error, "cannot write %s: %m", path);
+    free(text);
+    free(path);
+    json_decref(stored);
+    return ok;
+}
+
+bool load_state_read_mark(const LoadState *state, Arena *arena, Mark *mark)
+{
+    json_t *stored = read_json(state, MARK_FILE);
+    const char *load_id, *replaces;
+    int version, closed, on[STATUS_FILE_COUNT];
+    json_int_t offset, line, sizes[STATUS_FILE_COUNT];
+    const bool ok = stored && json_unpack(stored, MARK_FORM, "version", &version, "load_id",
+                                          &load_id, "replaces", &replaces, "offset", &offset,
+                                          "line", &line, "closed", &closed, "on", &on[0], &on[1],
+                                          &on[2], "sizes", &sizes[0], &sizes[1], &sizes[2]) == 0;
+    if (ok)
+        *mark = (Mark){arena_strdup(arena, load_id),
+                       arena_strdup(arena, replaces),
+                       {(uint64_t)offset, (uint64_t)line},
+                       closed,
+                       {on[0], on[1], on[2]},
+                       {sizes[0], sizes[1], sizes[2]}};
+    json_decref(stored);
+    return ok;
+}
+
+bool load_state_write_mark(const LoadState *state, const Mark *mark, bool durable, Error *error)
+{
+    json_t *stored = json_pack(
+        MARK_FORM, "version", LOAD_STATE_VERSION, "load_id", mark->load_id, "replaces",
+        mark->replaces, "offset", (json_int_t)mark->at.offset, "line", (json_int_t)mark->at.line,
+        "closed", mark->closed, "on", mark->on[0], mark->on[1], mark->on[2], "sizes",
+        (json_int_t)mark->sizes[0], (json_int_t)mark->sizes[1], (json_int_t)mark->sizes[2]);
+    return write_json(state, MARK_FILE, stored, durable, error);
+}
+
+/* Each steered value has a file named after its option. */
+bool load_state_keep_live(const LoadState *state, OptionId id, const OptionValue *replaced,
+                          const char *text, Error *error)
+{
+    json_t *stored = json_pack("{s:i, s:s, s:s?}", "version", LOAD_STATE_VERSION, "value", text,
+                               "typed", replaced->typed ? replaced->text : NULL);
+    return write_json(state, option_get(id)->name, stored, false, error);
+}
+
+const char *load_state_live(const LoadState *state, OptionId id, const OptionValue *present,
+                            Arena *arena)
+{
+    json_t *stored = read_json(state, option_get(id)->name);
+    const char *value = json_string_value(json_object_get(stored, "value"));
+    const char *typed_then = json_string_value(json_object_get(stored, "typed"));
+    /* The same command line again says nothing new. Another value on it does. */
+    const bool newly_typed = present->typed && !(typed_then && option_is(present, typed_then));
+    const char *live = value && !newly_typed ? arena_strdup(arena, value) : NULL;
+    json_decref(stored);
+    return live;
+}
+
+void load_state_drop_live(const LoadState *state, OptionId id)
+{
+    unlinkat(state->fd, option_get(id)->name, 0);
+}

@@ -1,0 +1,44 @@
+/*
+ * What an unfinished load keeps outside the target, across the runs that work on it: its journal,
+ * the values that were steered, and how far its status files are known to be right. This lives in
+ * $XDG_STATE_HOME/gantry/loads/KEY, which is locked while a run has it and removed when it is done.
+ */
+#pragma once
+
+#include "control/settings.h"
+#include "run/status.h"
+
+typedef struct {
+    const char *path; /* NULL while it is not held */
+    int fd;
+} LoadState;
+
+enum { MARK_UNWRITTEN = -1 };
+
+/* The status files held exactly the records before `at` when they had these sizes. */
+typedef struct {
+    const char *load_id;
+    const char *replaces; /* the ledger's load of the same content when this one began, or "" */
+    Position at;
+    bool closed; /* nothing has been written since */
+    bool on[STATUS_FILE_COUNT];
+    int64_t sizes[STATUS_FILE_COUNT]; /* or MARK_UNWRITTEN */
+} Mark;
+
+/* `key` tells the load from all others. Refuses if another run has it. */
+bool load_state_acquire(LoadState *state, const char *key, Arena *arena, Error *error);
+/* With `done`, nothing is left to resume. */
+void load_state_release(LoadState *state, bool done);
+const char *load_state_journal(const LoadState *state, Arena *arena);
+
+bool load_state_read_mark(const LoadState *state, Arena *arena, Mark *mark);
+bool load_state_write_mark(const LoadState *state, const Mark *mark, bool durable, Error *error);
+
+/* Notes a steered value. `replaced` is the value that the run began with. */
+bool load_state_keep_live(const LoadState *state, OptionId id, const OptionValue *replaced,
+                          const char *text, Error *error);
+/* The steered value that supersedes `present` on a resume, or NULL. */
+const char *load_state_live(const LoadState *state, OptionId id, const OptionValue *present,
+                            Arena *arena);
+/* Forgets one steered value. */
+void load_state_drop_live(const LoadState *state, OptionId id);

@@ -1,0 +1,73 @@
+#include "run/status.h"
+
+const char *status_state_name(RunState state)
+{
+    static const char *const names[STATE_COUNT] = {"waiting", "running", "paused", "done",
+                                                   "stopped", "failed",  "dead"};
+    return names[state];
+}
+
+const char *status_file_name(StatusFile file)
+{
+    static const char *const names[STATUS_FILE_COUNT] = {"ERR", "SUC", "MES"};
+    return names[file];
+}
+
+Counts status_counts(const RunStatus *status)
+{
+    Counts total = {0};
+    for (size_t i = 0; i < status->task_count; i++)
+        total = counts_sum(total, status->tasks[i].counts);
+    return total;
+}
+
+static double progress(uint64_t done, uint64_t total, RunState state)
+{
+    return state == STATE_DONE ? 1 : total ? (double)done / (double)total : 0;
+}
+
+double status_task_progress(const TaskStatus *task)
+{
+    return progress(task->bytes_done, task->bytes_total, task->state);
+}
+
+double status_progress(const RunStatus *status)
+{
+    uint64_t done = 0;
+    uint64_t total = 0;
+    for (size_t i = 0; i < status->task_count; i++) {
+        done += status->tasks[i].bytes_done;
+        total += status->tasks[i].bytes_total;
+    }
+    return progress(done, total, status->state);
+}
+
+const TaskStatus *status_current_task(const RunStatus *status)
+{
+    const TaskStatus *unfinished = NULL;
+    for (size_t i = 0; i < status->task_count; i++) {
+        const TaskStatus *task = &status->tasks[i];
+        if (task->state == status->state && task->state != STATE_DONE)
+            return task;
+        if (!unfinished && task->state != STATE_DONE)
+            unfinished = task;
+    }
+    return unfinished ? unfinished : &status->tasks[status->task_count - 1];
+}
+
+void status_mark_dead(RunStatus *status)
+{
+    status->state = STATE_DEAD;
+    status->exit = EXIT_FAILED;
+    for (size_t i = 0; i < status->task_count; i++) {
+        TaskStatus *task = &status->tasks[i];
+        if (task->state != STATE_RUNNING && task->state != STATE_PAUSED)
+            continue;
+        task->state = STATE_DEAD;
+        task->message = "the process vanished; what it had committed is safe";
+        task->held_back = "";
+        task->pending = (Counts){0};
+        task->rows_per_second = 0;
+        task->seconds_left = -1;
+    }
+}

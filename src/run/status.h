@@ -1,0 +1,78 @@
+/* What a run tells the world about itself. Its text is safe to print. */
+#pragma once
+
+#include "db/ledger.h"
+
+enum { STATUS_VERSION = 1 };
+
+typedef enum {
+    STATE_WAITING,
+    STATE_RUNNING,
+    STATE_PAUSED,
+    STATE_DONE,
+    STATE_STOPPED,
+    STATE_FAILED,
+    STATE_DEAD,
+    STATE_COUNT,
+} RunState;
+
+typedef enum { STATUS_ERR, STATUS_SUC, STATUS_MES, STATUS_FILE_COUNT } StatusFile;
+
+typedef struct {
+    Counts counts;
+    uint64_t bytes_done, bytes_total;
+} PartitionStatus;
+
+typedef struct {
+    const char *name, *source, *target, *table, *operation;
+    RunState state;
+    const char *message; /* why it stopped or failed; else empty */
+    const char *journal; /* a file in the run's folder; empty until there is one */
+
+    Counts counts;  /* committed */
+    Counts pending; /* in the open transaction */
+    uint64_t bytes_done, bytes_total;
+    double rows_per_second;
+    double seconds_left;   /* negative if unknown */
+    const char *held_back; /* by what; empty unless it is running */
+
+    const char *rate, *max_rejects;
+    double rate_per_minute; /* 0 without a limit on rows */
+    bool files_on[STATUS_FILE_COUNT];
+    size_t streams;
+
+    PartitionStatus *partitions;
+    size_t partition_count;
+} TaskStatus;
+
+typedef struct {
+    const char *job, *run;
+    int pid;
+    RunState state;
+    ExitCode exit;            /* once it has ended */
+    double started, finished; /* since 1970; `finished` is 0 until then */
+    bool dry_run;
+    TaskStatus *tasks;
+    size_t task_count;
+} RunStatus;
+
+static inline bool status_has_ended(RunState state)
+{
+    return state >= STATE_DONE;
+}
+
+const char *status_state_name(RunState state);
+/* "ERR", "SUC" or "MES". */
+const char *status_file_name(StatusFile file);
+Counts status_counts(const RunStatus *status);
+/* From 0 to 1. */
+double status_task_progress(const TaskStatus *task);
+double status_progress(const RunStatus *status);
+/* The task that is running, or that ended the run; else the last. */
+const TaskStatus *status_current_task(const RunStatus *status);
+/* Amends the last status of a process that vanished. */
+void status_mark_dead(RunStatus *status);
+
+/* One line of JSON, which the caller frees. */
+char *status_to_json(const RunStatus *status);
+bool status_from_json(Span text, Arena *arena, RunStatus *status);

@@ -1,0 +1,207 @@
+/*
+ * libedit edits only if its input is a terminal, and it insists on drawing. So it gets a private
+ * pseudo-terminal, whose output is thrown away, while its keys come from curses by a callback.
+ */
+#include "ui/pane.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "base/utf8.h"
+#include "run/folder.h"
+#include "ui/draw.h"
+
+#include <fcntl.h>
+#include <histedit.h>
+#include <pty.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { HISTORY_LINES = 1000, ESCAPE = 27, CONTROL_C = 3, LONGEST_LINE = 4000 };
+
+struct Pane {
+    EditLine *editor;
+    History *history;
+    char *history_path;
+    FILE *terminal, *discard;
+    int master;
+
+    PaneKeySource *next_key;
+    void *context;
+    wchar_t queue[8]; /* the rest of a key that libedit knows as several characters */
+    bool editing;
+};
+
+static const wchar_t *sequence_of(wint_t key)
+{
+    static const struct {
+        wint_t key;
+        const wchar_t *sequence;
+    } sequences[] = {
+        {KEY_UP, L"\033[A"},   {KEY_DOWN, L"\033[B"},  {KEY_RIGHT, L"\033[C"},
+        {KEY_LEFT, L"\033[D"}, {KEY_HOME, L"\033[H"},  {KEY_END, L"\033[F"},
+        {KEY_DC, L"\033[3~"},  {KEY_BACKSPACE, L"\b"}, {KEY_ENTER, L"\n"},
+    };
+    for (size_t i = 0; i < COUNT_OF(sequences); i++)
+        if (sequences[i].key == key)
+            return sequences[i].sequence;
+    return L"";
+}
+
+static bool is_vi(const Pane *pane)
+{
+    const char *editor = "";
+    return el_get(pane->editor, EL_EDITOR, &editor) == 0 && strcmp(editor, "vi") == 0;
+}
+
+/* Queues what libedit is to read for the next key. False cancels the line. */
+static bool queue_key(Pane *pane)
+{
+    Key key;
+    if (!pane->next_key(pane->context, &key))
+        return false;
+    if (key.is_function) {
+        wcscpy(pane->queue, sequence_of(key.code));
+        return true;
+    }
+    /* Alt and a letter arrive together. Escape by itself cancels, except that vi needs it. */
+    wint_t letter = 0;
+    if (key.code == CONTROL_C || (key.code == ESCAPE && !is_vi(pane) && get_wch(&letter) != OK))
+        return false;
+    const LineInfoW *line = el_wline(pane->editor);
+    const bool full =
+        line->lastchar - line->buffer >= LONGEST_LINE && key.code >= ' ' && key.code != 127;
+    const bool second_colon = line->lastchar == line->buffer && key.code == ':';
+    pane->queue[0] = full || second_colon || key.code == '\t' ? L'\0' : (wchar_t)key.code;
+    pane->queue[1] = (wchar_t)letter;
+    pane->queue[2] = L'\0';
+    return true;
+}
+
+static int read_character(EditLine *editor, wchar_t *character)
+{
+    Pane *pane;
+    el_get(editor, EL_CLIENTDATA, &pane);
+    while (pane->queue[0] == L'\0')
+        if (!queue_key(pane))
+            return 0;
+    *character = pane->queue[0];
+    wmemmove(pane->queue, pane->queue + 1, COUNT_OF(pane->queue) - 1);
+    return 1;
+}
+
+static void set_up_editor(Pane *pane)
+{
+    HistEvent event;
+    history(pane->history, &event, H_SETSIZE, HISTORY_LINES);
+    history(pane->history, &event, H_SETUNIQUE, 1);
+    history(pane->history, &event, H_LOAD, pane->history_path);
+    EditLine *editor = pane->editor;
+    el_set(editor, EL_CLIENTDATA, pane);
+    el_set(editor, EL_EDITOR, "emacs");
+    el_set(editor, EL_HIST, history, pane->history);
+    el_wset(editor, EL_GETCFN, read_character);
+    el_set(editor, EL_BIND, "^R", "em-inc-search-prev", NULL);
+    el_set(editor, EL_BIND, "^W", "ed-delete-prev-word", NULL);
+    el_source(editor, NULL);
+    el_set(editor, EL_BIND, "\033[3~", "ed-delete-next-char", NULL);
+}
+
+Pane *pane_open(PaneKeySource *next_key, void *context, Error *error)
+{
+    int master;
+    int slave;
+    if (openpty(&master, &slave, NULL, NULL, &(struct winsize){.ws_row = 24, .ws_col = 200}) != 0) {
+        error_fail(error, "cannot open a pseudo-terminal for the command pane: %m");
+        return NULL;
+    }
+    Arena arena = {0};
+    Pane *pane = memory_zeroed(1, sizeof *pane);
+    *pane = (Pane){
+        .history = memory_checked(history_init()),
+        .history_path = memory_strdup(folder_state_path("history", &arena)),
+        .terminal = memory_checked(fdopen(slave, "r")),
+        .discard = memory_checked(fopen("/dev/null", "we")),
+        .master = master,
+        .next_key = next_key,
+        .context = context,
+    };
+    /* It asks the descriptors whether they are terminals, but writes to the streams. */
+    pane->editor = memory_checked(
+        el_init_fd("gantry", pane->terminal, pane->discard, pane->discard, slave, slave, slave));
+    set_up_editor(pane);
+    arena_free(&arena);
+    return pane;
+}
+
+static void add_wide(Buffer *out, const wchar_t *text, const wchar_t *end)
+{
+    for (; text < end; text++)
+        utf8_add(out, (uint32_t)*text);
+}
+
+static void remember(Pane *pane, const char *line, Arena *arena)
+{
+    HistEvent event;
+    Error ignored; /* history is a comfort; the command runs without it */
+    history(pane->history, &event, H_ENTER, text_masked(arena, line));
+    if (path_make_folders(path_folder(arena, pane->history_path), 0700, &ignored))
+        history(pane->history, &event, H_SAVE, pane->history_path);
+}
+
+const char *pane_read_line(Pane *pane, const wchar_t *typed, Arena *arena)
+{
+    int length = 0;
+    wcsncpy(pane->queue, typed, COUNT_OF(pane->queue) - 1);
+    pane->editing = true;
+    const wchar_t *wide = el_wgets(pane->editor, &length);
+    pane->editing = false;
+    if (!wide || length <= 0 || wide[length - 1] != L'\n')
+        return NULL;
+    Buffer bytes = {0};
+    add_wide(&bytes, wide, wide + length - 1);
+    const Span trimmed = span_trim(buffer_span(&bytes));
+    const char *line = arena_copy(arena, trimmed.data, trimmed.length);
+    buffer_free(&bytes);
+    if (line[0])
+        remember(pane, line, arena);
+    return line;
+}
+
+bool pane_is_editing(const Pane *pane)
+{
+    return pane->editing;
+}
+
+int pane_draw(const Pane *pane, int y)
+{
+    const LineInfoW *line = el_wline(pane->editor);
+    Buffer text = {0};
+    /* A long line scrolls, so that the cursor stays in sight. */
+    const wchar_t *first = line->cursor;
+    int cursor = 2;
+    for (; first > line->buffer; first--) {
+        text.length = 0;
+        add_wide(&text, first - 1, first);
+        const int width = draw_width(buffer_span(&text));
+        if (cursor + width >= COLS - 1)
+            break;
+        cursor += width;
+    }
+    text.length = 0;
+    add_wide(&text, first, line->lastchar);
+    draw_text(y, 1, 1, STYLE_BOLD, span_of(first > line->buffer ? draw_glyph(GLYPH_CUT) : ":"));
+    draw_text(y, 2, COLS, STYLE_PLAIN, buffer_span(&text));
+    buffer_free(&text);
+    return cursor;
+}
+
+void pane_close(Pane *pane)
+{
+    el_end(pane->editor);
+    history_end(pane->history);
+    fclose(pane->terminal);
+    fclose(pane->discard);
+    close(pane->master);
+    free(pane->history_path);
+    free(pane);
+}
