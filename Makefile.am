@@ -34,7 +34,7 @@ libgantry_a_SOURCES = \
 	src/control/setting_list.h src/control/settings.c src/control/settings.h \
 	src/io/reader.c src/io/reader.h src/io/source.c src/io/source.h \
 	src/db/db.c src/db/db.h src/db/ledger.c src/db/ledger.h src/db/sqlite.c src/db/sqlite.h \
-	src/db/sqlite_describe.c src/db/sqlite_write.c \
+	src/db/sqlite_describe.c src/db/sqlite_file.c src/db/sqlite_write.c \
 	src/plan/detect.c src/plan/layout.c src/plan/layout.h src/plan/match.c src/plan/match.h \
 	src/plan/names.c src/plan/names.h src/plan/plan.c src/plan/plan.h src/plan/resume.c \
 	src/plan/resume.h \

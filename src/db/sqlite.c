@@ -76,7 +76,8 @@ static bool open_file(Sqlite *db, DbAccess access_wanted, Arena *arena, Error *e
     /* Even to inspect, open for writing: a killed load leaves a journal to roll back. */
     const bool inspect = access_wanted == DB_INSPECT;
     const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-    if (sqlite3_open_v2(inspect && !exists ? ":memory:" : db->path, &db->handle, flags, NULL))
+    if (sqlite3_open_v2(inspect && !exists ? ":memory:" : db->path, &db->handle, flags,
+                        inspect ? NULL : sqlite_file_layer()))
         return error_refuse(error, "%s", sqlite3_errmsg(db->handle));
     sqlite3_extended_result_codes(db->handle, true);
     sqlite3_busy_handler(db->handle, wait_for_lock, db);

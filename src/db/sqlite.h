@@ -23,6 +23,9 @@ bool sqlite_fail(Sqlite *db, Error *error);
 bool sqlite_exec(Sqlite *db, const char *sql, Error *error);
 bool sqlite_has_deferred_violation(Sqlite *db);
 
+/* The name of a file layer that writes the database behind SQLite's back. See sqlite_file.c. */
+const char *sqlite_file_layer(void);
+
 bool sqlite_describe(Db *db, const char *name, Arena *arena, DbTable *table, Error *error);
 DbColumn sqlite_define_column(const char *name, const Type *type, Arena *arena);
 void sqlite_encode(const DbShape *shape, const Value *row, Arena *scratch, Buffer *out);

@@ -36,9 +36,9 @@ typedef struct {
     uint32_t *field_ends;
     size_t field_capacity;
 
-    Value *values; /* a row for each record without a fault */
+    Value *values; /* a row for each record; it means nothing if the record has a fault */
     size_t value_capacity;
-    size_t reject_count;
+
     Arena scratch; /* values that are not a slice of `bytes` */
 } Block;
 

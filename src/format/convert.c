@@ -4,29 +4,42 @@
 #include "format/datetime.h"
 
 #include <ctype.h>
+#include <endian.h>
+
+/* What the caller knows about a field's text, which saves work. */
+typedef struct {
+    bool quoted;
+    bool ascii;
+    bool padded; /* eight bytes after it can be read */
+} Known;
 
 Converter convert_plain(Type type)
 {
     return (Converter){.type = type, .number_style = {.decimal_mark = '.'}};
 }
 
-static Fault parse_boolean(Span text, Value *value)
+/* Without branches on the text, since which word comes next cannot be predicted. */
+static inline Fault parse_boolean(Span text, bool padded, Value *value)
 {
     /* In pairs, false first. */
     static const char words[][8] = {"false", "true", "f",  "t",   "0",   "1",
                                     "n",     "y",    "no", "yes", "off", "on"};
-    char lower[sizeof words[0]] = {0};
-    if (text.length >= sizeof lower)
+    uint64_t word = 0;
+    if (text.length >= sizeof word)
         return FAULT_SYNTAX;
-    for (size_t i = 0; i < text.length; i++)
-        lower[i] = (char)(text.data[i] >= 'A' ? text.data[i] | 0x20 : text.data[i]);
-    for (size_t i = 0; i < COUNT_OF(words); i++) {
-        if (memcmp(lower, words[i], sizeof lower) == 0 && lower[text.length - 1] != '\0') {
-            *value = (Value){.kind = VALUE_BOOLEAN, .integer = (int64_t)(i % 2)};
-            return FAULT_NONE;
-        }
-    }
-    return FAULT_SYNTAX;
+    if (padded)
+        memcpy(&word, text.data, sizeof word);
+    else
+        memcpy(&word, text.data, text.length);
+    word = le64toh(word) & ((UINT64_C(1) << 8 * text.length) - 1);
+    const bool ends_in_nul = word >> 8 * (text.length - 1) == 0;
+    word = htole64(word | (word & 0x4040404040404040) >> 1); /* lower case */
+    unsigned matches = 0;
+#pragma GCC unroll 12
+    for (unsigned i = 0; i < COUNT_OF(words); i++)
+        matches |= (unsigned)(memcmp(&word, words[i], sizeof word) == 0) << (i % 2);
+    *value = (Value){.kind = VALUE_BOOLEAN, .integer = matches >> 1};
+    return matches && !ends_in_nul ? FAULT_NONE : FAULT_SYNTAX;
 }
 
 static int hex_digit(char c)
@@ -92,29 +105,28 @@ static Fault check_spelled_width(const Type *type, const Value *value)
     return length > (size_t)type->characters ? FAULT_WIDTH : FAULT_NONE;
 }
 
-static inline __attribute__((always_inline)) Fault convert_field(const Converter *converter,
-                                                                 Span text, bool quoted,
-                                                                 bool known_ascii, Arena *arena,
-                                                                 Value *value)
+static inline __attribute__((always_inline)) Fault
+convert_field(const Converter *converter, Span text, Known known, Arena *arena, Value *value)
 {
     const Type *type = &converter->type;
     if (converter->trim || (type->kind != TYPE_TEXT && type->kind != TYPE_BLOB))
         text = span_trim(text);
-    if (is_null(converter, text, quoted)) {
+    if (is_null(converter, text, known.quoted)) {
         *value = (Value){.kind = VALUE_NULL};
         return converter->required ? FAULT_MISSING : FAULT_NONE;
     }
     if (type->kind == TYPE_TEXT)
-        return check_text(type, text, known_ascii, value);
+        return check_text(type, text, known.ascii, value);
 
     Fault fault;
     if (type_is_number(type->kind))
-        fault = number_parse(text, type, &converter->number_style, arena, value);
+        fault = (known.padded ? number_parse_padded
+                              : number_parse)(text, type, &converter->number_style, arena, value);
     else if (type_is_temporal(type->kind))
         fault = datetime_parse(text, type, converter->date_format, converter->number_style.round,
                                value);
     else if (type->kind == TYPE_BOOLEAN)
-        fault = parse_boolean(text, value);
+        fault = parse_boolean(text, known.padded, value);
     else
         fault = parse_blob(text, arena, value);
     return fault || type->characters == TYPE_UNLIMITED ? fault : check_spelled_width(type, value);
@@ -122,7 +134,7 @@ static inline __attribute__((always_inline)) Fault convert_field(const Converter
 
 Fault convert_text(const Converter *converter, Span text, bool quoted, Arena *arena, Value *value)
 {
-    return convert_field(converter, text, quoted, false, arena, value);
+    return convert_field(converter, text, (Known){.quoted = quoted}, arena, value);
 }
 
 static Fault convert_extra(const Converter *converter, Block *block, size_t record, Value *value)
@@ -138,60 +150,68 @@ static Fault convert_extra(const Converter *converter, Block *block, size_t reco
                         value);
 }
 
-static Fault convert_row(const RowFormat *format, Block *block, size_t record, bool empty,
-                         bool known_ascii, Value *row)
+/* For all but a bare field of the block. */
+__attribute__((noinline)) static Fault convert_other(const RowFormat *format,
+                                                     const Converter *converter, Block *block,
+                                                     size_t record, bool ascii, Value *value)
 {
-    for (size_t column = 0; column < format->column_count; column++) {
-        const Converter *converter = &format->columns[column];
-        Fault fault;
-        if (converter->origin == ORIGIN_FIELD) {
-            Span text = empty ? span_of("")
-                              : block_raw_field(block, &format->dialect, record, converter->field);
-            const bool quoted = block_is_quoted(&format->dialect, text);
-            if (quoted)
-                text = block_unquote(&format->dialect, text, &block->scratch);
-            fault =
-                convert_field(converter, text, quoted, known_ascii, &block->scratch, &row[column]);
-        } else {
-            fault = convert_extra(converter, block, record, &row[column]);
-        }
-        if (fault) {
-            block->records[record].column = (uint16_t)column;
-            return fault;
-        }
-    }
-    return FAULT_NONE;
+    if (converter->origin != ORIGIN_FIELD)
+        return convert_extra(converter, block, record, value);
+    const bool quoted = block_field_count(block, record) == format->field_count;
+    const Span text =
+        quoted ? block_field(block, &format->dialect, record, converter->field, &block->scratch)
+               : span_of("");
+    return convert_field(converter, text, (Known){.quoted = quoted, .ascii = ascii},
+                         &block->scratch, value);
 }
 
-static Fault convert_record(const RowFormat *format, Block *block, size_t record, bool known_ascii,
-                            Value *row)
+/* A column at a time, because then every branch goes the same way from one value to the next. */
+static void convert_column(const RowFormat *format, size_t column, Block *block, bool ascii)
 {
-    const Span bytes = block_record_bytes(block, record);
-    if (bytes.length > format->max_record)
+    /* Copied, since the compiler must otherwise assume that writing a value changes them. */
+    const Converter converter = format->columns[column];
+    const RowFormat fixed = *format;
+    const Block view = *block;
+    Value *value = view.values + column;
+    for (size_t i = 0; i < view.record_count; i++, value += fixed.column_count) {
+        if (view.records[i].fault)
+            continue;
+        const bool is_field =
+            converter.origin == ORIGIN_FIELD && block_field_count(&view, i) == fixed.field_count;
+        const Span text =
+            is_field ? block_raw_field(&view, &fixed.dialect, i, converter.field) : (Span){0};
+        const Fault fault =
+            is_field && !block_is_quoted(&fixed.dialect, text)
+                ? convert_field(&converter, text, (Known){.ascii = ascii, .padded = true},
+                                &block->scratch, value)
+                : convert_other(format, &format->columns[column], block, i, ascii, value);
+        if (fault) {
+            view.records[i].fault = (uint8_t)fault;
+            view.records[i].column = (uint16_t)column;
+        }
+    }
+}
+
+static Fault judge_record(const RowFormat *format, const Block *block, size_t record)
+{
+    if (block_record_bytes(block, record).length > format->max_record)
         return FAULT_TOO_LONG;
     const bool complete = block_field_count(block, record) == format->field_count;
     /* A line of blanks is nothing, unless those blanks can be the values of a row. */
-    const bool empty = block_record_is_empty(block, &format->dialect, record, !complete);
-    if (empty && !format->load_empty_rows)
-        return FAULT_EMPTY_ROW;
-    if (!complete && !empty)
-        return FAULT_FIELD_COUNT;
-    return convert_row(format, block, record, empty, known_ascii, row);
+    if (block_record_is_empty(block, &format->dialect, record, !complete))
+        return format->load_empty_rows ? FAULT_NONE : FAULT_EMPTY_ROW;
+    return complete ? FAULT_NONE : FAULT_FIELD_COUNT;
 }
 
 void convert_block(const RowFormat *format, Block *block)
 {
     arena_reset(&block->scratch);
+    memset(buffer_room(&block->bytes, sizeof(uint64_t)), 0, sizeof(uint64_t)); /* the padding */
     RESERVE(block->values, block->value_capacity, block->record_count * format->column_count);
-    const bool known_ascii = utf8_is_ascii(buffer_span(&block->bytes));
-    Value *row = block->values;
-    block->reject_count = 0;
-    for (size_t i = 0; i < block->record_count; i++) {
-        Record *record = &block->records[i];
-        if (!record->fault)
-            record->fault = (uint8_t)convert_record(format, block, i, known_ascii, row);
-        if (!record->fault)
-            row += format->column_count;
-        block->reject_count += fault_rejects(record->fault);
-    }
+    for (size_t i = 0; i < block->record_count; i++)
+        if (!block->records[i].fault)
+            block->records[i].fault = (uint8_t)judge_record(format, block, i);
+    const bool ascii = utf8_is_ascii(buffer_span(&block->bytes));
+    for (size_t column = 0; column < format->column_count; column++)
+        convert_column(format, column, block, ascii);
 }

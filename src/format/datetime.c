@@ -1,5 +1,7 @@
 #include "format/datetime.h"
 
+#include <endian.h>
+
 enum { FRACTION_DIGITS = 6, DAYS_TO_1970 = 719468, DAYS_IN_ERA = 146097, LAST_YEAR = 9999 };
 
 typedef struct {
@@ -69,8 +71,35 @@ static bool take_zone(Span *text, Parts *parts)
     return hours < 16 && minutes < 60;
 }
 
+/* The usual spelling, "12:34:56", all at once. */
+static inline bool take_three_pairs(Span *text, size_t skip, char separator, int *a, int *b, int *c)
+{
+    const uint64_t ones = 0x0101010101010101;
+    const uint64_t separators = 0x0000ff0000ff0000;
+    uint64_t word;
+    if (text->length < skip + sizeof word)
+        return false;
+    memcpy(&word, text->data + skip, sizeof word);
+    word =
+        le64toh(word) ^ ('0' * ones & ~separators) ^ ((unsigned char)separator * ones & separators);
+    if ((word & separators) || (((word + 0x76 * ones) | word) & 0x80 * ones))
+        return false;
+    word = word * 10 + (word >> 8);
+    *a = (int)(word & 0xff);
+    *b = (int)(word >> 24 & 0xff);
+    *c = (int)(word >> 48 & 0xff);
+    *text = span_from(*text, skip + sizeof word);
+    return true;
+}
+
 static inline bool take_iso_date(Span *text, Parts *parts)
 {
+    const char *century = text->data;
+    if (text->length > 2 && is_digit(century[0]) && is_digit(century[1]) &&
+        take_three_pairs(text, 2, '-', &parts->year, &parts->month, &parts->day)) {
+        parts->year += (century[0] - '0') * 1000 + (century[1] - '0') * 100;
+        return true;
+    }
     /* The year comes first, so neither slashes nor short months leave any doubt. */
     const char mark = text->length > 4 && text->data[4] == '/' ? '/' : '-';
     return take_number(text, 4, 4, &parts->year) && take_char(text, mark) &&
@@ -80,16 +109,19 @@ static inline bool take_iso_date(Span *text, Parts *parts)
 
 static inline bool take_iso_time(Span *text, Parts *parts)
 {
-    if (!take_number(text, 1, 2, &parts->hour) || !take_char(text, ':') ||
-        !take_number(text, 2, 2, &parts->minute))
-        return false;
-    if (!take_char(text, ':'))
-        return true;
-    return take_number(text, 2, 2, &parts->second) &&
-           (!(take_char(text, '.') || take_char(text, ',')) || take_fraction(text, parts));
+    if (!take_three_pairs(text, 0, ':', &parts->hour, &parts->minute, &parts->second)) {
+        if (!take_number(text, 1, 2, &parts->hour) || !take_char(text, ':') ||
+            !take_number(text, 2, 2, &parts->minute))
+            return false;
+        if (!take_char(text, ':'))
+            return true;
+        if (!take_number(text, 2, 2, &parts->second))
+            return false;
+    }
+    return !(take_char(text, '.') || take_char(text, ',')) || take_fraction(text, parts);
 }
 
-static bool read_iso(Span text, TypeKind kind, Parts *parts)
+static inline __attribute__((always_inline)) bool read_iso(Span text, TypeKind kind, Parts *parts)
 {
     if (kind != TYPE_TIME) {
         if (!take_iso_date(&text, parts))
@@ -284,8 +316,10 @@ Fault datetime_parse(Span text, const Type *type, const char *format, bool round
 
 static char *put_pair(char *out, unsigned number)
 {
-    out[0] = (char)('0' + number / 10);
-    out[1] = (char)('0' + number % 10);
+#define TENS(d) #d "0" #d "1" #d "2" #d "3" #d "4" #d "5" #d "6" #d "7" #d "8" #d "9"
+    static const char pairs[] =
+        TENS(0) TENS(1) TENS(2) TENS(3) TENS(4) TENS(5) TENS(6) TENS(7) TENS(8) TENS(9);
+    memcpy(out, &pairs[2 * (size_t)number], 2);
     return out + 2;
 }
 

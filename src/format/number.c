@@ -4,6 +4,7 @@
  */
 #include "format/number.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <float.h>
 #include <inttypes.h>
@@ -67,7 +68,32 @@ static bool read_word(Span text, char decimal_mark, int64_t *digits, int *scale)
     return at == end && (sum != 0 || !negative);
 }
 
-static bool fits_plainly(int64_t digits, int scale, const Type *type, Value *value)
+/* Up to eight characters at once. A loop over digits mispredicts wherever their number varies. */
+static inline bool read_short_word(Span text, char decimal_mark, int64_t *digits, int *scale)
+{
+    const uint64_t ones = 0x0101010101010101;
+    uint64_t word;
+    memcpy(&word, text.data, sizeof word);
+    /* Each digit becomes its value, with the last in the top byte and zeros before the first. */
+    word = (le64toh(word) ^ '0' * ones) << 8 * (sizeof word - text.length);
+    const uint64_t others = ((word + 0x76 * ones) | word) & 0x80 * ones;
+    *scale = 0;
+    if (others) {
+        const int shift = __builtin_ctzll(others) - 7;
+        if ((others & (others - 1)) || (char)((word >> shift) ^ '0') != decimal_mark || shift == 56)
+            return false;
+        const uint64_t before = (UINT64_C(1) << shift) - 1;
+        word = (word & before) << 8 | (word & ~before << 8);
+        *scale = 7 - shift / 8;
+    }
+    word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
+    word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
+    *digits = (int64_t)((word * 10000 + (word >> 32)) & 0xffffffff);
+    return true;
+}
+
+static inline __attribute__((always_inline)) bool fits_plainly(int64_t digits, int scale,
+                                                               const Type *type, Value *value)
 {
     const int64_t size = llabs(digits);
     const bool any_double_holds = size < powers_of_ten[DBL_DIG];
@@ -195,9 +221,11 @@ static void round_to_scale(Digits *digits, int scale)
 
 static double digits_as_double(const Digits *digits)
 {
-    char text[sizeof digits->text + 24];
-    snprintf(text, sizeof text, "%s0.%.*se%d", digits->negative ? "-" : "", digits->count,
-             digits->text, digits->point);
+    char text[sizeof digits->text + NUMBER_TEXT_SIZE + 4];
+    char *end = mempcpy(text, digits->negative ? "-0." : "+0.", 3);
+    end = mempcpy(end, digits->text, (size_t)digits->count);
+    *end++ = 'e';
+    number_format(&(Value){.kind = VALUE_INTEGER, .integer = digits->point}, end);
     return strtod(text, NULL);
 }
 
@@ -322,6 +350,17 @@ Fault number_parse(Span text, const Type *type, const NumberStyle *style, Arena 
         fits_plainly(digits, scale, type, value))
         return FAULT_NONE;
     return parse_any(text, type, style, arena, value);
+}
+
+Fault number_parse_padded(Span text, const Type *type, const NumberStyle *style, Arena *arena,
+                          Value *value)
+{
+    int64_t digits;
+    int scale;
+    if (text.length - 1 < 8 && read_short_word(text, style->decimal_mark, &digits, &scale) &&
+        fits_plainly(digits, scale, type, value))
+        return FAULT_NONE;
+    return number_parse(text, type, style, arena, value);
 }
 
 bool number_would_be_respelled(Span text)

@@ -18,6 +18,10 @@ typedef struct {
 Fault number_parse(Span text, const Type *type, const NumberStyle *style, Arena *arena,
                    Value *value);
 
+/* The same, but faster, for text that is followed by eight readable bytes. */
+Fault number_parse_padded(Span text, const Type *type, const NumberStyle *style, Arena *arena,
+                          Value *value);
+
 /* Whether `text` reads as a number but is not how that number prints, as "007" and "1e3" do. */
 bool number_would_be_respelled(Span text);
 

@@ -45,9 +45,9 @@ static void encode(const Pipeline *pipeline, Parcel *parcel)
     for (size_t i = 0; i < block->record_count; i++) {
         if (block->records[i].fault)
             continue;
-        parcel->row_starts[count] = parcel->rows.length;
-        pipeline->driver->encode(shape, block->values + count++ * shape->column_count,
-                                 &block->scratch, &parcel->rows);
+        parcel->row_starts[count++] = parcel->rows.length;
+        pipeline->driver->encode(shape, block->values + i * shape->column_count, &block->scratch,
+                                 &parcel->rows);
     }
     parcel->row_starts[count] = parcel->rows.length;
 }
