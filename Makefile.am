@@ -50,14 +50,16 @@ libgantry_a_SOURCES = \
 	src/cli/cli.c src/cli/cli.h src/cli/demo.c src/cli/launch.c src/cli/orders.c \
 	src/cli/orders.h src/cli/report.c src/cli/report.h src/cli/watch.c
 
-dist_man_MANS = 
-dist_pkgdata_DATA = 
+dist_man_MANS = man/gantry.1 man/gantry.ini.5
+dist_pkgdata_DATA = share/orders.ini
 
 check_PROGRAMS = tests/unit/run tests/bench/make_orders
 tests_unit_run_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 tests_unit_run_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_unit_run_SOURCES = \
-	tests/unit/main.c
+	tests/unit/main.c tests/unit/test_control.c tests/unit/test_convert.c \
+	tests/unit/test_journal.c tests/unit/test_pacer.c tests/unit/test_scan.c \
+	tests/unit/test_text.c tests/unit/unit.h
 
 check-local: gantry $(check_PROGRAMS)
 	tests/unit/run
@@ -69,4 +71,6 @@ bench: gantry tests/bench/make_orders
 
 EXTRA_DIST = bootstrap src/README \
 	tests/bench/bench.py tests/bench/rig.py tests/bench/shapes.py tests/bench/sqlite_loads.py \
-	tests/run.py
+	tests/cli/test_jobs.py tests/cli/test_ledger.py tests/cli/test_records.py \
+	tests/cli/test_steering.py tests/databases.py tests/fault/test_kill.py tests/harness.py \
+	tests/run.py tests/screen/terminal.py tests/screen/test_console.py

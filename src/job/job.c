@@ -133,6 +133,7 @@ static void run_tasks(Job *job)
     job->status.exit = worst;
     job->status.state = state_after(worst);
     job->status.finished = clock_wall();
+    pthread_cond_broadcast(&job->changed);
     pthread_mutex_unlock(&job->lock);
 }
 

@@ -1,7 +1,5 @@
 #include "job/limit.h"
 
-enum { FEWEST_RECORDS_TO_ESTIMATE = 1000 };
-
 /* An estimate errs on the side of going on, since the count at the end is exact. */
 static const double estimate_margin = 1.25;
 
@@ -17,7 +15,7 @@ uint64_t limit_on_the_way(const OptionValue *limit, uint64_t records, uint64_t b
 {
     if (limit->unit != UNIT_PERCENT)
         return limit_at_the_end(limit, 0);
-    if (records < FEWEST_RECORDS_TO_ESTIMATE)
+    if (records < LIMIT_RECORDS_TO_ESTIMATE)
         return UINT64_MAX;
     const double estimate = (double)records * (double)total_bytes / (double)bytes;
     return limit_at_the_end(limit, (uint64_t)(estimate * estimate_margin));

@@ -31,7 +31,8 @@ typedef struct {
     void (*work)(Job *job);
     Gauge *gauges;
     char *published;
-    int listener, signals, ended;
+    int listener, signals, wake;
+    atomic_bool ended;
 } Monitor;
 
 static const char *busiest(const Task *task, const Sample *now, const Sample *then)
@@ -123,9 +124,10 @@ static bool publish(Monitor *monitor, Arena *arena, RunStatus *copy)
 
 static void *work_then_tell(void *context)
 {
-    const Monitor *monitor = context;
+    Monitor *monitor = context;
     monitor->work(monitor->job);
-    eventfd_write(monitor->ended, 1);
+    monitor->ended = true;
+    eventfd_write(monitor->wake, 1);
     return NULL;
 }
 
@@ -134,7 +136,7 @@ static void watch(Monitor *monitor)
     Job *job = monitor->job;
     struct pollfd waits[] = {{.fd = monitor->listener, .events = POLLIN},
                              {.fd = monitor->signals, .events = POLLIN},
-                             {.fd = monitor->ended, .events = POLLIN}};
+                             {.fd = monitor->wake, .events = POLLIN}};
     for (bool ended = false; !ended;) {
         poll(waits, COUNT_OF(waits), TICK_MILLISECONDS);
         Arena arena = {0};
@@ -147,7 +149,7 @@ static void watch(Monitor *monitor)
         const bool asked = waits[0].revents && channel_accept(monitor->listener, &arena, &request);
         if (asked && !steer_command(job, request.id, request.command, &arena, &answer, &error))
             answer = error.message;
-        ended = waits[2].revents;
+        ended = monitor->ended;
         /* Before the answer, so that a status read after it shows the command's effect. */
         RunStatus status;
         publish(monitor, &arena, &status);
@@ -167,7 +169,7 @@ static bool start(Monitor *monitor, Error *error)
     Arena arena = {0};
     RunStatus status;
     const bool ok =
-        (monitor->signals >= 0 && monitor->ended >= 0 && publish(monitor, &arena, &status)) ||
+        (monitor->signals >= 0 && monitor->wake >= 0 && publish(monitor, &arena, &status)) ||
         error_fail(error, "cannot start the run in %s: %m", job->folder.path);
     if (ok)
         job->observer.started(job->observer.context, &status);
@@ -183,7 +185,7 @@ bool monitor_run(Job *job, void (*work)(Job *job), Error *error)
         .gauges = memory_zeroed(job->status.task_count, sizeof(Gauge)),
         .listener = channel_listen(&job->folder, error),
         .signals = signalfd(-1, &job->stop_signals, SFD_CLOEXEC),
-        .ended = eventfd(0, EFD_CLOEXEC),
+        .wake = eventfd(0, EFD_CLOEXEC),
     };
     const bool ok = start(&monitor, error);
     if (ok) {
@@ -193,7 +195,7 @@ bool monitor_run(Job *job, void (*work)(Job *job), Error *error)
     }
     channel_close(&job->folder, monitor.listener);
     close(monitor.signals);
-    close(monitor.ended);
+    close(monitor.wake);
     free(monitor.published);
     free(monitor.gauges);
     return ok;

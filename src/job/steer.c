@@ -52,12 +52,14 @@ static bool has_obeyed(const Task *task)
            (task->orders_obeyed == task->orders_given && task->stop_asked_at == 0);
 }
 
-static void await_obedience(Job *job)
+static void await_obedience(Job *job, bool until_end)
 {
     const double deadline = clock_now() + patience_seconds;
     for (size_t i = 0; i < job->status.task_count; i++)
         while (!has_obeyed(&job->tasks[i]) && clock_now() < deadline)
             clock_wait(&job->changed, &job->lock, deadline);
+    while (until_end && !status_has_ended(job->status.state) && clock_now() < deadline)
+        clock_wait(&job->changed, &job->lock, deadline);
 }
 
 static void order_verb(Task *task, Verb verb)
@@ -104,7 +106,7 @@ static void steer_verb(Steering *steering, Verb verb)
         first = false;
         order_verb(task, verb);
     }
-    await_obedience(job);
+    await_obedience(job, verb == VERB_STOP && (!steering->chosen || job->status.task_count == 1));
     for (size_t i = 0; i < job->status.task_count; i++)
         if (told[i])
             tell_of_verb(steering, &job->tasks[i], verb, was[i]);
@@ -184,7 +186,7 @@ static bool steer_settings(Steering *steering, const char *command, Error *error
     }
     for (size_t i = 0; i < count; i++)
         apply_change(steering, changes[i]);
-    await_obedience(steering->job);
+    await_obedience(steering->job, false);
     return true;
 }
 

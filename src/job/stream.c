@@ -116,6 +116,9 @@ static Slice measure(const Stream *stream)
     size_t last = block->record_count;
     if (stream->orders.commit_rows > batch->records)
         last = (size_t)MIN(last, stream->record + (stream->orders.commit_rows - batch->records));
+    if (stream->orders.max_rejects.unit == UNIT_PERCENT &&
+        counts_read(batch->total) < LIMIT_RECORDS_TO_ESTIMATE)
+        last = MIN(last, stream->record + LIMIT_RECORDS_TO_ESTIMATE);
     const double step = is_paced(stream) ? pacer_step(&stream->pacer) : 0;
     const size_t window = stream->hindsight->one_by_one ? 1 : stream->window;
     uint64_t rejects = rejects_left(stream);

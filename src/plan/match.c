@@ -169,14 +169,25 @@ static bool wants_field(const Matcher *matcher, size_t column)
            !(match->settings && match->settings->values[OPTION_VALUE].given);
 }
 
+static void match_field(Matcher *matcher, size_t field, Closeness closeness)
+{
+    for (size_t i = 0; i < matcher->columns.count && !matcher->field_taken[field]; i++)
+        if (wants_field(matcher, i) &&
+            same_name(&matcher->fields, field, &matcher->columns, i, closeness))
+            take_field(matcher, &matcher->matches[i], (long)field);
+}
+
 static void match_by_name(Matcher *matcher)
 {
+    const Names *fields = &matcher->fields;
+    /* In "Size,size" the second is size_2, though it is the one that is spelled like size. */
+    for (size_t field = 0; field < fields->count; field++)
+        if (strcmp(fields->forms[BY_NEW_NAME][field],
+                   names_simplify(fields->forms[BY_SPELLING][field], matcher->arena)) != 0)
+            match_field(matcher, field, BY_NEW_NAME);
     for (Closeness closeness = 0; closeness < BY_COUNT; closeness++)
-        for (size_t field = 0; field < matcher->fields.count; field++)
-            for (size_t i = 0; i < matcher->columns.count && !matcher->field_taken[field]; i++)
-                if (wants_field(matcher, i) &&
-                    same_name(&matcher->fields, field, &matcher->columns, i, closeness))
-                    take_field(matcher, &matcher->matches[i], (long)field);
+        for (size_t field = 0; field < fields->count; field++)
+            match_field(matcher, field, closeness);
 }
 
 static void match_by_position(Matcher *matcher)

@@ -54,6 +54,15 @@ static size_t *uses_of(struct hsearch_data *taken, const char *name, Arena *aren
     return found->data;
 }
 
+/* False if the name was taken. */
+static bool claim(struct hsearch_data *taken, const char *name, Arena *arena)
+{
+    size_t *uses = uses_of(taken, name, arena);
+    const bool is_new = *uses == 0;
+    *uses += is_new;
+    return is_new;
+}
+
 const char **names_for_columns(const char *const *fields, size_t count, Arena *arena)
 {
     struct hsearch_data taken = {0};
@@ -63,20 +72,16 @@ const char **names_for_columns(const char *const *fields, size_t count, Arena *a
     /* Written names come first, so that a made-up size_2 never takes the place of a real one. */
     for (size_t i = 0; i < count; i++) {
         names[i] = names_simplify(fields[i], arena);
-        size_t *uses = uses_of(&taken, names[i], arena);
-        repeated[i] = *uses > 0;
-        *uses = 1;
+        repeated[i] = !claim(&taken, names[i], arena);
     }
     for (size_t i = 0; i < count; i++) {
         if (names[i][0] == '\0') {
             names[i] = arena_printf(arena, "column_%zu", i + 1);
-            repeated[i] = (*uses_of(&taken, names[i], arena))++ > 0;
+            repeated[i] = !claim(&taken, names[i], arena);
         }
-        const char *base = names[i];
-        while (repeated[i]) {
+        for (const char *base = names[i]; repeated[i];
+             repeated[i] = !claim(&taken, names[i], arena))
             names[i] = arena_printf(arena, "%s_%zu", base, ++*uses_of(&taken, base, arena));
-            repeated[i] = (*uses_of(&taken, names[i], arena))++ > 0;
-        }
     }
     hdestroy_r(&taken);
     return names;

@@ -1,0 +1,138 @@
+import re
+
+from harness import holds, numbered, same, test, until
+from screen.terminal import Terminal
+
+ROWS = 100000
+
+
+def console_with_job(box, **env):
+    box.db.script("create table t(id integer, n integer)")
+    box.write("in.csv", numbered(ROWS, bad={2, 3}))
+    box.write("night.ini", f"[load orders]\nsource = in.csv\ntarget = {box.db.target}\ntable = t\nrate = 300/s\n")
+    terminal = Terminal(box, **env)
+    terminal.gantry()
+    terminal.see("No job has run yet", "night.ini")
+    terminal.command("run night.ini")
+    terminal.see("1 running", "rate 300/s", "rejects 2 of 1,000")
+    return terminal
+
+
+@test
+def the_demo_runs_and_speeds_up_when_told(box):
+    terminal = Terminal(box)
+    terminal.gantry("demo")
+    screen = terminal.see("running", "rate=unlimited", "held back by the rate limit")
+    same(re.findall(r"(\d) [█-▏·]+ +\d+%", screen), list("15263748"))
+    terminal.command("rate=unlimited")
+    terminal.see("rate unlimited (was 10,000/s)", "done", "100%", "1,500,000 read")
+    terminal.press("Enter")
+    terminal.see("quantity: not an integer")
+    terminal.press("q", "q")
+    terminal.see("exit 0")
+
+
+@test
+def a_job_is_launched_steered_stopped_and_resumed(box):
+    terminal = console_with_job(box)
+    terminal.press("p")
+    terminal.see("paused (was running)")
+    terminal.command("create_suc=true")
+    terminal.see("SUC on")
+    terminal.command("resume")
+    terminal.see("running (was paused)")
+    terminal.press("+")
+    terminal.see("rate 600/s (was 300/s)")
+    terminal.press("s")
+    terminal.see("Stop night?")
+    terminal.press("Enter")
+    terminal.see("Nothing was done", "1 running")
+    terminal.command("stop")
+    terminal.see("Stop night?")
+    terminal.press("y")
+    terminal.see("stopped by the operator")
+    terminal.command("resume rate=unlimited")
+    terminal.see("done", "99,998 loaded")
+    same(box.count(), ROWS - 2)
+
+
+@test
+def the_load_outlives_its_terminal(box):
+    terminal = console_with_job(box)
+    terminal.close()
+    before = box.count()
+    until(lambda: box.count() > before)
+    same(box.status("night")["state"], "running")
+    Terminal(box).gantry()
+    terminal.see("night", "1 running")
+
+
+@test
+def the_pane_edits_remembers_and_cancels(box):
+    terminal = console_with_job(box)
+    terminal.type(":ate=5X")
+    terminal.press("BSpace", "Home", "r", "End")
+    terminal.type("0/s")
+    before = re.search(r"> night.*", terminal.see(":rate=50/s"))[0]
+    terminal.wait(lambda screen: before not in screen and ":rate=50/s" in screen)
+    terminal.press("Enter")
+    terminal.see("rate 50/s (was 300/s)")
+    for cancel in ("Escape", "C-c"):
+        terminal.type(":pause")
+        terminal.see(":pause")
+        terminal.press(cancel)
+        terminal.see("q quit")
+    terminal.command("paus")
+    terminal.see("did you mean pause?", "running")
+    terminal.command("load in.csv postgresql://u:hunter2@/x?port=1")
+    terminal.wait(lambda screen: "did you mean" not in screen)
+    terminal.press("q")
+    terminal.see("exit 0", "1 job goes on")
+    assert "hunter2" not in box.read("state/gantry/history")
+    terminal.gantry()
+    terminal.see("q quit")
+    terminal.press(":", "Up", "Up", "Up")
+    terminal.see(":rate=50/s")
+
+
+@test
+def pasted_text_never_submits(box):
+    terminal = console_with_job(box)
+    terminal.tmux("set-buffer", "stop\ny\n")
+    terminal.tmux("paste-buffer", "-p")
+    terminal.see(":stop y", "running")
+
+
+@test
+def it_survives_any_size_and_a_suspension(box):
+    terminal = console_with_job(box)
+    for keys in ((), ("?",), (":", "x")):
+        terminal.press(*keys) if keys else None
+        for width, height in ((1, 1), (7, 3), (30, 6), (200, 60), (80, 24)):
+            terminal.tmux("resize-window", "-x", str(width), "-y", str(height))
+            if width >= 30:
+                terminal.wait(lambda screen: "─" * width in screen and "gantry" in screen)
+    terminal.press("C-z")
+    terminal.see("Stopped")
+    terminal.type("fg")
+    terminal.press("Enter")
+    terminal.see(":x", "1 running")
+
+
+@test
+def plain_terminals_get_ascii_and_no_colour(box):
+    terminal = console_with_job(box, LC_ALL="C", NO_COLOR="1")
+    box.write("é\033[31m.csv", numbered(1))
+    box.gantry("load", "é\033[31m.csv", "other.db")
+    screen = terminal.see("\\u00e9\\x1b[", "####")
+    assert screen.isascii() and not re.search(r"\033\[[0-9;]*3[1-7]m", terminal.screen("-e")), screen
+
+
+@test
+def a_foreground_load_shows_a_bar_and_stops_on_control_c(box):
+    box.write("in.csv", numbered(ROWS))
+    terminal = Terminal(box)
+    terminal.gantry(*box.load_words("rate=2000/s"))
+    terminal.see("[#", "left")
+    terminal.press("C-c")
+    holds(terminal.see("exit 5"), "gantry resume in.csv")

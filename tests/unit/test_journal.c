@@ -1,0 +1,70 @@
+#include "unit.h"
+
+#include "base/file.h"
+#include "run/journal.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Version 1, byte for byte: run folders on users' disks hold this. */
+static const char stored[] = JOURNAL_MAGIC "\x1c\x09\x00\x02\x03\xac\x02\x07\x06"
+                                           "\x01n\x03"
+                                           "bad\x03ten\x01h\x07"
+                                           "1,2,ten";
+
+static const Reject sample = {
+    .code = FAULT_SYNTAX,
+    .partition = 2,
+    .field = 3,
+    .at = {300, 7},
+    .length = 6,
+    .column = {"n", 1},
+    .reason = {"bad", 3},
+    .value = {"ten", 3},
+    .hint = {"h", 1},
+    .bytes = {"1,2,ten", 7},
+};
+
+static void the_format_is_stable(void **state)
+{
+    (void)state;
+    Buffer bytes = {0};
+    buffer_add_text(&bytes, JOURNAL_MAGIC);
+    journal_encode(&sample, &bytes);
+    assert_int_equal(bytes.length, sizeof stored - 1);
+    assert_memory_equal(bytes.data, stored, bytes.length);
+    buffer_free(&bytes);
+}
+
+static void an_entry_is_read_only_once_it_is_whole(void **state)
+{
+    (void)state;
+    char path[] = "/tmp/gantry-journal-XXXXXX";
+    const int fd = mkstemp(path);
+    assert_true(file_write_fd(fd, span_of(JOURNAL_MAGIC)));
+    JournalReader reader;
+    Reject entry;
+    assert_true(journal_read_open(&reader, path));
+    unlink(path);
+    for (size_t i = strlen(JOURNAL_MAGIC); i < sizeof stored - 1; i++) {
+        assert_false(journal_read(&reader, &entry));
+        assert_true(file_write_fd(fd, (Span){stored + i, 1}));
+    }
+    assert_true(journal_read(&reader, &entry));
+    assert_int_equal(entry.at.offset, 300);
+    assert_true(span_equal(entry.bytes, sample.bytes) && span_equal(entry.value, sample.value));
+    /* A power cut can leave zeros. */
+    assert_true(file_write_fd(fd, (Span){(char[64]){0}, 64}));
+    assert_false(journal_read(&reader, &entry));
+    journal_read_close(&reader);
+    close(fd);
+}
+
+int test_journal(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_format_is_stable),
+        cmocka_unit_test(an_entry_is_read_only_once_it_is_whole),
+    };
+    return cmocka_run_group_tests_name("journal", tests, NULL, NULL);
+}
