@@ -32,21 +32,28 @@ libgantry_a_SOURCES = \
 	src/control/diagnostics.h src/control/ini.c src/control/ini.h src/control/option.h \
 	src/control/option_parse.c src/control/option_table.c src/control/setting_list.c \
 	src/control/setting_list.h src/control/settings.c src/control/settings.h \
-	src/io/reader.c src/io/reader.h src/io/source.c src/io/source.h \
-	src/db/db.c src/db/db.h src/db/ledger.c src/db/ledger.h src/db/sqlite.c src/db/sqlite.h \
-	src/db/sqlite_describe.c src/db/sqlite_file.c src/db/sqlite_write.c \
-	src/plan/detect.c src/plan/layout.c src/plan/layout.h src/plan/match.c src/plan/match.h \
-	src/plan/names.c src/plan/names.h src/plan/plan.c src/plan/plan.h src/plan/resume.c \
-	src/plan/resume.h \
+	src/io/reader.c src/io/reader.h src/io/source.c src/io/source.h src/io/source_list.c \
+	src/io/source_list.h \
+	src/db/db.c src/db/db.h src/db/ledger.c src/db/ledger.h src/db/postgres.c src/db/postgres.h \
+	src/db/postgres_arrays.c src/db/postgres_describe.c src/db/postgres_encode.c \
+	src/db/postgres_write.c src/db/sqlite.c src/db/sqlite.h src/db/sqlite_describe.c \
+	src/db/sqlite_file.c src/db/sqlite_rows.c src/db/sqlite_write.c \
+	src/plan/detect.c src/plan/keys.c src/plan/keys.h src/plan/layout.c src/plan/layout.h \
+	src/plan/layout_store.c src/plan/match.c src/plan/match.h src/plan/names.c src/plan/names.h \
+	src/plan/partition.c src/plan/partition.h src/plan/plan.c src/plan/plan.h src/plan/resume.c \
+	src/plan/resume.h src/plan/sample.c src/plan/sample.h \
 	src/run/channel.c src/run/channel.h src/run/folder.c src/run/folder.h src/run/journal.c \
-	src/run/journal.h src/run/load_state.c src/run/load_state.h src/run/status.c \
-	src/run/status.h src/run/status_json.c src/run/verb.c src/run/verb.h \
-	src/job/batch.c src/job/batch.h src/job/check.c src/job/check.h src/job/job.c src/job/job.h \
-	src/job/limit.c src/job/limit.h src/job/load.c src/job/load.h src/job/monitor.c \
-	src/job/monitor.h src/job/pacer.c src/job/pacer.h src/job/pipeline.c src/job/pipeline.h \
-	src/job/recovery.c src/job/recovery.h src/job/status_files.c src/job/status_files.h \
-	src/job/steer.c src/job/steer.h src/job/stream.c src/job/stream.h src/job/survey.c \
-	src/job/survey.h src/job/task.c src/job/task.h \
+	src/run/journal.h src/run/journal_reader.c src/run/journal_reader.h src/run/load_state.c \
+	src/run/load_state.h src/run/status.c src/run/status.h src/run/status_json.c src/run/verb.c \
+	src/run/verb.h \
+	src/job/attempt.h src/job/batch.c src/job/batch.h src/job/check.c src/job/check.h \
+	src/job/job.c src/job/job.h src/job/limit.c src/job/limit.h src/job/load.c src/job/load.h \
+	src/job/monitor.c src/job/monitor.h src/job/pacer.c src/job/pacer.h src/job/pass.c \
+	src/job/pass.h src/job/pipeline.c src/job/pipeline.h src/job/recovery.c src/job/recovery.h \
+	src/job/slice.c src/job/slice.h src/job/status_files.c src/job/status_files.h \
+	src/job/status_output.c src/job/status_output.h src/job/steer.c src/job/steer.h \
+	src/job/stream.c src/job/stream.h src/job/survey.c src/job/survey.h src/job/task.c \
+	src/job/task.h \
 	src/cli/cli.c src/cli/cli.h src/cli/demo.c src/cli/launch.c src/cli/orders.c \
 	src/cli/orders.h src/cli/report.c src/cli/report.h src/cli/watch.c
 
@@ -70,7 +77,9 @@ bench: gantry tests/bench/make_orders
 	$(PYTHON) -B $(srcdir)/tests/bench/bench.py $(abs_builddir) $(BENCH)
 
 EXTRA_DIST = bootstrap src/README \
-	tests/bench/bench.py tests/bench/rig.py tests/bench/shapes.py tests/bench/sqlite_loads.py \
-	tests/cli/test_jobs.py tests/cli/test_ledger.py tests/cli/test_records.py \
-	tests/cli/test_steering.py tests/databases.py tests/fault/test_kill.py tests/harness.py \
-	tests/run.py tests/screen/terminal.py tests/screen/test_console.py
+	tests/bench/bench.py tests/bench/postgres_loads.py tests/bench/rig.py tests/bench/shapes.py \
+	tests/bench/sqlite_loads.py tests/cli/test_jobs.py tests/cli/test_ledger.py \
+	tests/cli/test_operations.py tests/cli/test_postgres.py tests/cli/test_records.py \
+	tests/cli/test_steering.py tests/databases.py tests/fault/test_kill.py \
+	tests/fault/test_server.py tests/harness.py tests/postgres_server.py tests/run.py \
+	tests/screen/terminal.py tests/screen/test_console.py

@@ -80,6 +80,7 @@ static int draw_fact(int y, int x, const char *label, Style style, const char *v
 static void draw_settings(const TaskStatus *task, int y)
 {
     int x = draw_fact(y, MARGIN, "rate", STYLE_BOLD, task->rate);
+    x = draw_fact(y, x, "streams", STYLE_PLAIN, text_count(task->streams).text);
     x = draw_fact(y, x, "rejects", task->counts.rejected ? STYLE_WARNING : STYLE_PLAIN,
                   text_count(task->counts.rejected).text);
     if (strcasecmp(task->max_rejects, "unlimited") != 0) {
@@ -144,9 +145,10 @@ static void draw_partition(const TaskStatus *task, size_t index, int y, int x, i
                             : partition->bytes_total
                                 ? (double)partition->bytes_done / (double)partition->bytes_total
                                 : 0;
-    const int label = (int)strlen(text_count(task->partition_count).text);
+    const int label =
+        (int)strlen(text_count(task->partitions[task->partition_count - 1].number).text);
     const int bar = MAX(width - label - 1 - PERCENT - LOADED - REJECTED, 0);
-    draw_right(y, x, label, STYLE_DIM, text_count(index + 1).text);
+    draw_right(y, x, label, STYLE_DIM, text_count(partition->number).text);
     x += label + 1;
     draw_bar(y, x, bar, detail_style(task->state), progress);
     x += bar;

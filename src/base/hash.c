@@ -22,6 +22,11 @@ Hash hash_of(Span bytes)
     return spelled(XXH3_128bits(bytes.data, bytes.length));
 }
 
+uint64_t hash_number(Span bytes, uint64_t seed)
+{
+    return XXH3_64bits_withSeed(bytes.data, bytes.length, seed);
+}
+
 Hasher *hash_begin(void)
 {
     Hasher *hasher = memory_checked(XXH3_createState());

@@ -66,6 +66,12 @@ static Span url_password(Span rest)
     return (Span){rest.data + user + 1, (size_t)(at - rest.data) - user - 1};
 }
 
+Span text_url_password(const char *url)
+{
+    const char *scheme_end = strstr(url, "://");
+    return scheme_end ? url_password(span_of(scheme_end + 3)) : span_of("");
+}
+
 void text_mask_passwords(Buffer *out, Span text)
 {
     static const char keyword[] = "password=";
@@ -173,11 +179,12 @@ static size_t edit_distance(Span a, Span b)
 void text_offer_spelling(Spelling *spelling, const char *word)
 {
     const Span typed = span_head(span_of(spelling->typed), LONGEST_SPELLING);
-    size_t distance = edit_distance(typed, span_head(span_of(word), LONGEST_SPELLING));
     const size_t close = (typed.length + 2) / 3;
-    if (distance > close && typed.length >= 3 && strcasestr(word, spelling->typed))
-        distance = close;
-    if (distance <= close && (!spelling->nearest || distance < spelling->distance)) {
+    size_t distance = edit_distance(typed, span_head(span_of(word), LONGEST_SPELLING));
+    /* A word that holds what was typed will do, if none is close. */
+    const bool holds = typed.length >= 3 && strcasestr(word, spelling->typed);
+    distance = distance > close && holds ? close + 1 : distance;
+    if ((distance <= close || holds) && (!spelling->nearest || distance < spelling->distance)) {
         spelling->nearest = word;
         spelling->distance = distance;
     }

@@ -24,6 +24,8 @@ const char *text_escaped(Arena *arena, const char *text);
 /* Adds `text` with each password in a URL or after "password=" replaced by stars. */
 void text_mask_passwords(Buffer *out, Span text);
 const char *text_masked(Arena *arena, const char *text);
+/* The password in a URL, as a person would read it; empty if there is none. */
+Span text_url_password(const char *url);
 /* Adds `word` so that a POSIX shell reads it back as one word. */
 void text_shell_quote(Buffer *out, const char *word);
 

@@ -57,7 +57,7 @@ bool utf8_is_ascii(Span text)
     /* No early exit, so that the compiler vectorises it. */
     unsigned char seen = 0;
     for (size_t i = 0; i < text.length; i++)
-        seen |= (unsigned char)text.data[i];
+        seen |= (unsigned char)(text.data[i] | (text.data[i] - 1));
     return seen < 0x80;
 }
 

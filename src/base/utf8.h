@@ -11,6 +11,7 @@
 size_t utf8_decode(Span text, uint32_t *character);
 void utf8_add(Buffer *out, uint32_t character);
 bool utf8_is_valid(Span text);
+/* A NUL does not count as ASCII here. */
 bool utf8_is_ascii(Span text);
 /* `text` must be valid. */
 size_t utf8_count(Span text);

@@ -4,7 +4,7 @@
 #include "base/path.h"
 #include "base/utf8.h"
 #include "run/folder.h"
-#include "run/journal.h"
+#include "run/journal_reader.h"
 
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -88,16 +88,17 @@ uint64_t report_rejects(FILE *out, const RunStatus *status, const TaskStatus *ta
     JournalReader reader;
     uint64_t count = 0;
     if (task->journal[0] &&
-        journal_read_open(&reader, folder_file(status->run, path_name(task->journal), &arena))) {
-        for (Reject reject; count < most && journal_read(&reader, &reject) && !ferror(out);) {
+        journal_reader_open(&reader, folder_file(status->run, path_name(task->journal), &arena))) {
+        for (Reject reject;
+             count < most && journal_reader_next(&reader, PLACE_LAST, &reject) && !ferror(out);) {
             if (!fault_rejects(reject.code))
                 continue;
             line.length = 0;
-            reject_format(&reject, task->source, &line);
+            reject_format(&reject, &line);
             fprintf(out, "%s%s\n", indent, buffer_text(&line));
             count++;
         }
-        journal_read_close(&reader);
+        journal_reader_close(&reader);
     }
     buffer_free(&line);
     arena_free(&arena);
@@ -120,7 +121,8 @@ static void print_counts(FILE *out, const char *label, Counts counts, bool dry_r
 
 static void print_details(FILE *out, const TaskStatus *task)
 {
-    fprintf(out, "    rate %s, max_rejects %s", task->rate, task->max_rejects);
+    fprintf(out, "    rate %s, streams %zu, max_rejects %s", task->rate, task->streams,
+            task->max_rejects);
     for (StatusFile file = 0; file < STATUS_FILE_COUNT; file++)
         fprintf(out, ", %s %s", status_file_name(file), task->files_on[file] ? "on" : "off");
     fputc('\n', out);
@@ -131,7 +133,7 @@ static void print_details(FILE *out, const TaskStatus *task)
                 task->seconds_left >= 0 ? text_duration(task->seconds_left).text : "unknown time",
                 task->held_back);
     for (size_t i = 0; i < task->partition_count; i++) {
-        fprintf(out, "    partition %zu: ", i + 1);
+        fprintf(out, "    partition %zu: ", task->partitions[i].number);
         print_counts(out, "", task->partitions[i].counts, false);
     }
 }
@@ -155,7 +157,7 @@ static void print_task(FILE *out, const RunStatus *status, const TaskStatus *tas
         buffer_free(&job);
     }
     if (task->counts.rejected > 0 && task->files_on[STATUS_ERR] && !status->dry_run)
-        fprintf(out, "    the rejected records are in %s.ERR\n", task->name);
+        fprintf(out, "    the rejected records are in %s\n", task->err_file);
     if (task->message[0])
         fprintf(out, "    %s\n", task->message);
 }

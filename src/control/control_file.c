@@ -63,10 +63,12 @@ static const char *expand(const char *text, Arena *arena, Error *error)
 static void apply_key(Parser *parser, Setting setting, size_t line, size_t lines[OPTION_COUNT])
 {
     Error error;
-    Change change;
+    Change change = {.id = OPTION_COUNT};
     setting.value = expand(setting.value, &parser->arena, &error);
     if (!setting.value ||
         !settings_prepare(parser->settings, &setting, parser->settings->folder, &change, &error)) {
+        if (change.id < OPTION_COUNT && !lines[change.id])
+            lines[change.id] = line;
         diagnostics_add(parser->diagnostics, line, "%s", error.message);
     } else if (lines[change.id]) {
         diagnostics_add(parser->diagnostics, line, "%s is repeated; it was set on line %zu",

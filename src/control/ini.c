@@ -91,6 +91,9 @@ static const char *bare_problem(Span text, Span value, bool sql)
                "none";
     if (value.length > 1 && value.length < text.length && value.data[value.length - 1] == ',')
         return "the list ends in a comma before ; or #; put the whole value in quotes";
+    const Span comment = span_trim(span_from(text, value.length));
+    if (span_starts_with(comment, "#") && (comment.length == 1 || is_digit(comment.data[1])))
+        return "this # could be part of the value; put the value in quotes, or use ; for a comment";
     if (value.length > 1 && (value.data[0] == '"' || value.data[0] == '\''))
         return "the value opens a quote that does not close at its end; put all of it in quotes";
     return NULL;

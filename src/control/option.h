@@ -9,11 +9,13 @@
 
 typedef enum {
     OPTION_NAME,
+    OPTION_PARALLEL,
     OPTION_ON_FAILURE,
     OPTION_TARGET,
     OPTION_TABLE,
     OPTION_SOURCE,
     OPTION_FORMAT,
+    OPTION_ENCODING,
     OPTION_DELIMITER,
     OPTION_QUOTE,
     OPTION_ESCAPE,
@@ -29,6 +31,8 @@ typedef enum {
     OPTION_DECIMAL_MARK,
     OPTION_THOUSANDS_MARK,
     OPTION_OPERATION,
+    OPTION_KEY,
+    OPTION_ON_DUPLICATE,
     OPTION_BEFORE_SQL,
     OPTION_AFTER_SQL,
     OPTION_TRUNCATE,
@@ -40,6 +44,11 @@ typedef enum {
     OPTION_CREATE_MES,
     OPTION_STATUS_DIR,
     OPTION_PARTITIONS,
+    OPTION_STARTPART,
+    OPTION_ENDPART,
+    OPTION_PART,
+    OPTION_STREAMS,
+    OPTION_RETRIES,
     OPTION_LEDGER,
     OPTION_RATE,
     OPTION_COMMAND_ID,
@@ -48,6 +57,8 @@ typedef enum {
     OPTION_VALUE,
     OPTION_COUNT,
 } OptionId;
+
+enum { OPTION_MOST_PARTITIONS = 256, OPTION_MOST_STREAMS = 32 };
 
 typedef enum { SCOPE_JOB = 1, SCOPE_TASK = 2, SCOPE_COLUMN = 4 } OptionScope;
 
@@ -86,9 +97,10 @@ typedef struct {
     const char *text; /* NULL without a value; a path is resolved, a named character spelled out */
     bool given;       /* by the operator, not by default */
     bool typed;       /* on the command line */
-    int64_t number;   /* a boolean, count, size, choice, or character (-1 for none) */
-    double amount;    /* a limit, or a rate per second */
+    int64_t number; /* a boolean, count, size, character (-1 for none), or the place of a choice */
+    double amount;  /* a limit, or a rate per second */
     Unit unit;
+    size_t folder_length; /* how much of a path is the control file's folder */
 } OptionValue;
 
 const Option *option_get(OptionId id);

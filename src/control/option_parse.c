@@ -10,15 +10,23 @@
 
 #include <ctype.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum { LONGEST_NAME = 240, LONGEST_SQL_FILE = 16 << 20 };
 
+/* -1 if it is none of them. */
+static int64_t place_of_choice(const Option *option, const char *text)
+{
+    Span rest = span_of(option->choices ? option->choices : "");
+    for (int64_t place = 0; rest.length > 0; place++)
+        if (span_is(span_cut(&rest, '|'), text))
+            return place;
+    return -1;
+}
+
 static bool is_choice(const Option *option, const char *text)
 {
-    for (Span rest = span_of(option->choices ? option->choices : ""); rest.length > 0;)
-        if (span_is(span_cut(&rest, '|'), text))
-            return true;
-    return false;
+    return place_of_choice(option, text) >= 0;
 }
 
 static const char *list_choices(const Option *option, Arena *arena)
@@ -203,12 +211,14 @@ static const char *parse(const Option *option, const char *folder, Arena *arena,
     case SYNTAX_PATH:
         if (option->syntax == SYNTAX_PATH || !strstr(text, "://"))
             value->text = resolve(text, folder, arena);
+        value->folder_length = strlen(value->text) - MIN(strlen(text), strlen(value->text));
         return text[0] ? NULL : "a file name";
     case SYNTAX_BOOLEAN:
         value->number = strcmp(text, "true") == 0;
         return value->number || strcmp(text, "false") == 0 ? NULL : "true or false, in lower case";
     case SYNTAX_CHOICE:
-        return is_choice(option, text) ? NULL : list_choices(option, arena);
+        value->number = place_of_choice(option, text);
+        return value->number >= 0 ? NULL : list_choices(option, arena);
     case SYNTAX_COUNT:
     case SYNTAX_SIZE:
         return parse_count(option, span_of(text), value) ? NULL : count_expectation(option, arena);

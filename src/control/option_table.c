@@ -8,13 +8,17 @@ enum { EITHER = SCOPE_TASK | SCOPE_COLUMN };
 
 static const Option options[OPTION_COUNT] = {
     [OPTION_NAME] = {"name", SYNTAX_NAME, SCOPE_JOB, NULL, .help = "the job's name"},
+    [OPTION_PARALLEL] = {"parallel", SYNTAX_BOOLEAN, SCOPE_JOB, "false",
+                         .help = "run the tasks together"},
     [OPTION_ON_FAILURE] = {"on_failure", SYNTAX_CHOICE, SCOPE_JOB, "stop",
                            "whether later tasks run after one fails", .choices = "stop|continue"},
     [OPTION_TARGET] = {"target", SYNTAX_TARGET, SCOPE_TASK, NULL, .help = "the database"},
     [OPTION_TABLE] = {"table", SYNTAX_NAME, SCOPE_TASK, NULL, .help = "the table to fill"},
-    [OPTION_SOURCE] = {"source", SYNTAX_PATH, SCOPE_TASK, NULL, .help = "the file to load"},
+    [OPTION_SOURCE] = {"source", SYNTAX_PATH, SCOPE_TASK, NULL, .help = "the file or glob to load"},
     [OPTION_FORMAT] = {"format", SYNTAX_CHOICE, SCOPE_TASK, "delimited", "the kind of source",
                        .choices = "delimited"},
+    [OPTION_ENCODING] = {"encoding", SYNTAX_CHOICE, SCOPE_TASK, "utf-8", "the source's encoding",
+                         .choices = "utf-8|utf8"},
     [OPTION_DELIMITER] = {"delimiter", SYNTAX_DELIMITER, SCOPE_TASK, NULL,
                           .help = "what separates fields"},
     [OPTION_QUOTE] = {"quote", SYNTAX_CHARACTER, SCOPE_TASK, "\"", .help = "what encloses a field"},
@@ -41,7 +45,13 @@ static const Option options[OPTION_COUNT] = {
     [OPTION_THOUSANDS_MARK] = {"thousands_mark", SYNTAX_CHARACTER, EITHER, "none",
                                "the mark between thousands", .choices = "none|,|.|'|_| "},
     [OPTION_OPERATION] = {"operation", SYNTAX_CHOICE, SCOPE_TASK, "insert",
-                          "what each record does to the table", .choices = "insert"},
+                          "insert, upsert, update or delete",
+                          .choices = "insert|upsert|update|delete"},
+    [OPTION_KEY] = {"key", SYNTAX_TEXT, SCOPE_TASK, NULL,
+                    .help = "the columns that identify a row, with commas"},
+    [OPTION_ON_DUPLICATE] = {"on_duplicate", SYNTAX_CHOICE, SCOPE_TASK, "reject",
+                             "reject or skip an insert whose key is taken",
+                             .choices = "reject|skip"},
     [OPTION_BEFORE_SQL] = {"before_sql", SYNTAX_SQL, SCOPE_TASK, NULL,
                            .help = "SQL to run once, before the first row"},
     [OPTION_AFTER_SQL] = {"after_sql", SYNTAX_SQL, SCOPE_TASK, NULL,
@@ -63,7 +73,17 @@ static const Option options[OPTION_COUNT] = {
     [OPTION_STATUS_DIR] = {"status_dir", SYNTAX_PATH, SCOPE_TASK, NULL,
                            .help = "where the status files go"},
     [OPTION_PARTITIONS] = {"partitions", SYNTAX_COUNT, SCOPE_TASK, "8", "virtual partitions",
-                           .min = 1, .max = 256},
+                           .min = 1, .max = OPTION_MOST_PARTITIONS},
+    [OPTION_STARTPART] = {"startpart", SYNTAX_COUNT, SCOPE_TASK, NULL,
+                          "the first partition to load", .min = 1, .max = OPTION_MOST_PARTITIONS},
+    [OPTION_ENDPART] = {"endpart", SYNTAX_COUNT, SCOPE_TASK, NULL, "the last partition to load",
+                        .min = 1, .max = OPTION_MOST_PARTITIONS},
+    [OPTION_PART] = {"part", SYNTAX_COUNT, SCOPE_TASK, NULL, "the one partition to load", .min = 1,
+                     .max = OPTION_MOST_PARTITIONS},
+    [OPTION_STREAMS] = {"streams", SYNTAX_COUNT, SCOPE_TASK, "auto", "connections that write",
+                        .choices = "auto", .min = 1, .max = OPTION_MOST_STREAMS},
+    [OPTION_RETRIES] = {"retries", SYNTAX_COUNT, SCOPE_TASK, "5",
+                        "tries after a lost connection or a deadlock", .max = 1000000},
     [OPTION_LEDGER] = {"ledger", SYNTAX_NAME, SCOPE_TASK, "gantry_ledger",
                        .help = "the table that records progress"},
     [OPTION_RATE] = {"rate", SYNTAX_RATE, SCOPE_TASK, "unlimited",
@@ -78,12 +98,10 @@ static const Option options[OPTION_COUNT] = {
 };
 
 /* Names that are fixed for features still to come. They are not spelling mistakes. */
-static const char *const planned[] = {
-    "parallel",      "destination", "query",          "line_end", "encoding", "pass_through_mode",
-    "record_length", "at",          "time_zone",      "sample",   "key",      "on_duplicate",
-    "startpart",     "endpart",     "part",           "streams",  "startseq", "endseq",
-    "timeout",       "transform",   "transform_args", "retries",
-};
+static const char *const planned[] = {"destination",   "query",  "line_end",  "pass_through_mode",
+                                      "record_length", "at",     "time_zone", "sample",
+                                      "startseq",      "endseq", "timeout",   "transform",
+                                      "transform_args"};
 
 const Option *option_get(OptionId id)
 {

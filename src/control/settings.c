@@ -62,10 +62,21 @@ const OptionValue *settings_of_column(const TaskSettings *task, const ColumnSett
     return column && column->values[id].given ? &column->values[id] : &task->values[id];
 }
 
+PartRange settings_range(const TaskSettings *task)
+{
+    const OptionValue *values = task->values;
+    const OptionValue *start = &values[values[OPTION_PART].given ? OPTION_PART : OPTION_STARTPART];
+    const OptionValue *end = &values[values[OPTION_PART].given ? OPTION_PART : OPTION_ENDPART];
+    if (!start->given && !end->given)
+        return (PartRange){0, OPTION_MOST_PARTITIONS, false};
+    return (PartRange){start->given ? (size_t)start->number - 1 : 0,
+                       (size_t)(end->given ? end : &values[OPTION_PARTITIONS])->number, true};
+}
+
 bool settings_prepare(Settings *settings, const Setting *setting, const char *folder,
                       Change *change, Error *error)
 {
-    *change = (Change){.column = setting->column};
+    *change = (Change){.column = setting->column, .id = OPTION_COUNT};
     if (setting->task && !(change->task = settings_find_task(settings, setting->task, error)))
         return false;
     const OptionScope scope = setting->column ? SCOPE_COLUMN
@@ -80,6 +91,9 @@ static void apply_to_task(Settings *settings, TaskSettings *task, const Change *
 {
     if (!change->column) {
         task->values[change->id] = change->value;
+        /* These are two ways to say one thing, so the later wins. */
+        if (change->id == OPTION_STARTPART || change->id == OPTION_ENDPART)
+            task->values[OPTION_PART].given = false;
         for (size_t i = 0; i < task->column_count; i++)
             if (task->columns[i]->values[change->id].given)
                 task->columns[i]->values[change->id] = change->value;
@@ -119,6 +133,39 @@ static void check_columns(const TaskSettings *task, Diagnostics *diagnostics)
     }
 }
 
+static void check_range(const TaskSettings *task, Diagnostics *diagnostics)
+{
+    const OptionValue *values = task->values;
+    const PartRange range = settings_range(task);
+    const size_t count = (size_t)values[OPTION_PARTITIONS].number;
+    if (!range.given)
+        return;
+    if (range.first >= count || range.end > count)
+        diagnostics_add(diagnostics, task->line, "%s must be from 1 to partitions, which is %zu",
+                        values[OPTION_PART].given ? "part" : "startpart and endpart", count);
+    else if (!values[OPTION_PART].given && range.first + 1 >= range.end)
+        diagnostics_add(
+            diagnostics, task->line,
+            "startpart (%zu) must be less than endpart (%zu); for one partition, set part",
+            range.first + 1, range.end);
+    if (values[OPTION_TRUNCATE].number || values[OPTION_BEFORE_SQL].text ||
+        values[OPTION_AFTER_SQL].text)
+        diagnostics_add(
+            diagnostics, task->line,
+            "truncate, before_sql and after_sql cannot go with startpart, endpart or part, "
+            "since each instance would do them");
+}
+
+static void check_operation(const TaskSettings *task, Diagnostics *diagnostics)
+{
+    const OptionValue *values = task->values;
+    const OptionValue *operation = &values[OPTION_OPERATION];
+    if (values[OPTION_TRUNCATE].number &&
+        (option_is(operation, "update") || option_is(operation, "delete")))
+        diagnostics_add(diagnostics, task->line, "truncate would leave no row to %s",
+                        operation->text);
+}
+
 static void check_task(const Settings *settings, const TaskSettings *task, Diagnostics *diagnostics)
 {
     const OptionValue *values = task->values;
@@ -141,6 +188,8 @@ static void check_task(const Settings *settings, const TaskSettings *task, Diagn
             diagnostics_add(diagnostics, task->line, "command_id %s already means the task %s", id,
                             other->name);
     }
+    check_range(task, diagnostics);
+    check_operation(task, diagnostics);
     check_columns(task, diagnostics);
 }
 

@@ -28,6 +28,12 @@ typedef struct {
     size_t task_count, task_capacity;
 } Settings;
 
+/* The partitions that a task loads, from 0, with `end` the first that it does not. */
+typedef struct {
+    size_t first, end;
+    bool given;
+} PartRange;
+
 /* [TASK:][COLUMN.]key=value */
 typedef struct {
     const char *task;   /* NULL: the whole job */
@@ -52,6 +58,9 @@ TaskSettings *settings_find_task(const Settings *settings, const char *id, Error
 ColumnSettings *settings_find_column(const TaskSettings *task, const char *name);
 const OptionValue *settings_of_column(const TaskSettings *task, const ColumnSettings *column,
                                       OptionId id);
+
+/* Without a range, it covers any number of partitions. */
+PartRange settings_range(const TaskSettings *task);
 
 /* Paths in the value are taken from `folder`. */
 bool settings_prepare(Settings *settings, const Setting *setting, const char *folder,

@@ -36,23 +36,47 @@ typedef struct {
     Type type;
     bool not_null; /* a NULL is certain to be refused */
     bool has_default;
-    bool generated; /* cannot be written */
+    bool generated;      /* cannot be written */
+    bool loose_equality; /* values that gantry tells apart may be equal to the database */
+    const void *detail;  /* the driver's own */
 } DbColumn;
+
+/* A unique constraint or index. */
+typedef struct {
+    size_t *columns; /* places in the table; none if it is on an expression */
+    size_t column_count;
+    bool primary;
+    bool partial;
+    bool loose_equality; /* as under a case-blind collation */
+} DbKey;
 
 typedef struct {
     const char *name;     /* for people */
     const char *sql_name; /* quoted */
     const char *identity; /* the same for every spelling of the name */
     bool exists;
+    bool creatable;            /* if it does not exist */
+    bool unreadable;           /* this role may write rows, but not see them all */
+    const char *order_matters; /* why rows can affect each other, keys aside; else NULL */
     DbColumn *columns;
     size_t column_count;
+    DbKey *keys;
+    size_t key_count;
+    const void *detail; /* the driver's own */
 } DbTable;
+
+/* In the order of the option's choices. */
+typedef enum { DB_INSERT, DB_UPSERT, DB_UPDATE, DB_DELETE } DbOperation;
 
 /* The columns that a load writes, in the order of its rows. */
 typedef struct {
     const DbTable *table;
     const DbColumn **columns;
     size_t column_count;
+    size_t serial; /* tells it from the other shapes that a connection writes */
+    DbOperation operation;
+    size_t *key; /* places in `columns`; an insert has a key only if the table has just that one */
+    size_t key_count;
 } DbShape;
 
 typedef struct {
@@ -62,19 +86,35 @@ typedef struct {
 } DbResult;
 
 typedef struct {
-    Fault code; /* FAULT_NONE: every row was written */
+    Fault code; /* FAULT_NONE: there was none */
     char column[256];
     char reason[512];
-    bool transaction_lost; /* the refusal rolled everything back */
 } DbRefusal;
 
+/* Encoded rows to write in order, and what came of them. The caller zeroes the outcome. */
+typedef struct {
+    const char *bytes;
+    const size_t *starts; /* of each row in `bytes`, and one more */
+    size_t count;
+    size_t most_left_out;
+
+    /* The first `settled` rows are dealt with. The others have left no trace. */
+    size_t settled;
+    bool *left_out; /* settled rows that the driver knew would be refused, all for `why` */
+    DbRefusal why;
+    DbRefusal refusal; /* one of the unsettled rows is at fault */
+    size_t likely;     /* that row, from 1, if the database hinted at it */
+    bool transaction_lost;
+} DbWrite;
+
 struct DbDriver {
+    bool is_server; /* it takes several writers, and a mistyped name must not make a table */
     Db *(*connect)(const char *target, DbAccess access, Error *error);
     void (*close)(Db *db);
 
     bool (*describe)(Db *db, const char *name, Arena *arena, DbTable *table, Error *error);
     /* The column that a new table gets for `type`. */
-    DbColumn (*define_column)(const char *name, const Type *type, Arena *arena);
+    DbColumn (*define_column)(const Db *db, const char *name, const Type *type, Arena *arena);
 
     /* One statement, with text for each '?'. `result` may be NULL. */
     bool (*query)(Db *db, const char *sql, const char *const *parameters, Arena *arena,
@@ -85,20 +125,25 @@ struct DbDriver {
     bool (*check_script)(Db *db, const char *sql, Error *error);
     bool (*truncate)(Db *db, const DbTable *table, Error *error);
 
-    /* Takes the locks that keep other loads of the table out. */
+    /*
+     * Holds partitions `first` to `end` - 1 of the load `name` until the connection closes. With
+     * `alone`, first sees that nobody else does, such as the backend of a killed client whose
+     * COMMIT may yet land; and keeps other such claims of `name` waiting until the transaction
+     * ends. NULL where a write transaction already excludes all others.
+     */
+    bool (*claim)(Db *db, const char *name, size_t first, size_t end, bool alone, Error *error);
     bool (*begin)(Db *db, Error *error);
     bool (*commit)(Db *db, Error *error);
     void (*roll_back)(Db *db);
 
     /* Adds one row to `out` in the form that `write` takes. Runs on any thread. */
     void (*encode)(const DbShape *shape, const Value *row, Arena *scratch, Buffer *out);
-    /*
-     * Writes encoded rows in order, and sets `*written` to how many of the first are in the table.
-     * After a refusal, one of the others is at fault, and none of them has left a trace.
-     */
-    bool (*write)(Db *db, const DbShape *shape, Span rows, size_t count, size_t *written,
-                  DbRefusal *refusal, Error *error);
+    bool (*write)(Db *db, const DbShape *shape, DbWrite *write, Error *error);
+    /* Moves sequences past the loaded ids. What it may not do, it adds to `notes`. May be NULL. */
+    bool (*finish)(Db *db, const DbShape *shape, Buffer *notes, Error *error);
 };
+
+typedef enum { DB_ALL_COLUMNS, DB_KEY_COLUMNS, DB_OTHER_COLUMNS } DbColumns;
 
 /* Picks the driver by the form of `target`. */
 Db *db_connect(const char *target, DbAccess access, Error *error);
@@ -114,5 +159,12 @@ static inline const char *db_cell(const DbResult *result, size_t row, size_t col
 }
 
 const char *db_quote_name(Arena *arena, const char *name);
+/* Adds `format` for each column, with '@' its quoted name and '#' its number. Returns how many. */
+size_t db_list_columns(Buffer *sql, const DbShape *shape, DbColumns which, const char *format,
+                       const char *separator);
+bool db_is_key(const DbShape *shape, size_t column);
+/* Settles `count` rows, or refuses them if `left_out` marks too many. True if it settled them. */
+bool db_settle(DbWrite *write, size_t count);
+void db_describe_no_row(const DbShape *shape, DbRefusal *why);
 bool db_create_table(Db *db, const DbTable *table, Error *error);
 bool db_table_is_empty(Db *db, const DbTable *table, bool *empty, Error *error);

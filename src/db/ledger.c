@@ -3,30 +3,38 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <time.h>
 
 /* In each statement, "@" stands for the ledger's name. */
 static const char create_sql[] =
     "CREATE TABLE IF NOT EXISTS @ (version integer NOT NULL, target_table text NOT NULL,"
-    " source_hash text NOT NULL, part integer NOT NULL, partitions integer NOT NULL,"
-    " source_path text NOT NULL, first_record text NOT NULL, layout text NOT NULL,"
-    " load_id text NOT NULL, run text NOT NULL, next_offset bigint NOT NULL,"
-    " next_line bigint NOT NULL, loaded bigint NOT NULL, rejected bigint NOT NULL,"
-    " skipped bigint NOT NULL, done integer NOT NULL, emptied integer NOT NULL,"
-    " updated text NOT NULL, PRIMARY KEY (target_table, source_hash, part))";
+    " operation text NOT NULL, source_hash text NOT NULL, part integer NOT NULL,"
+    " partitions integer NOT NULL, source_path text NOT NULL, source_size bigint NOT NULL,"
+    " first_record text NOT NULL, layout text NOT NULL, load_id text NOT NULL, file integer NOT "
+    "NULL,"
+    " run text NOT NULL, next_offset bigint NOT NULL, next_line bigint NOT NULL, loaded bigint NOT "
+    "NULL,"
+    " rejected bigint NOT NULL, skipped bigint NOT NULL, done integer NOT NULL, emptied integer "
+    "NOT NULL,"
+    " updated text NOT NULL, PRIMARY KEY (target_table, operation, source_hash, part))";
 
-static const char find_sql[] =
-    "SELECT version, load_id, run, source_path, source_hash, first_record, layout, done, emptied,"
-    " partitions, part, next_offset, next_line, loaded, rejected, skipped FROM @"
-    " WHERE target_table = ? AND (source_hash = ? OR source_path = ?)"
-    " ORDER BY load_id DESC, source_hash, part";
+#define FIND_SQL                                                                                   \
+    "SELECT version, load_id, run, file, source_path, source_hash, source_size, first_record, "    \
+    "layout,"                                                                                      \
+    " done, emptied, partitions, part, next_offset, next_line, loaded, rejected, skipped FROM @"   \
+    " WHERE target_table = ? AND operation = ?"
+#define OF_FILE " WHERE target_table = ? AND operation = ? AND source_hash = ?"
+#define IN_RANGE " AND part > ? AND part <= ?"
 
 typedef enum {
     AT_VERSION,
     AT_LOAD_ID,
     AT_RUN,
+    AT_FILE,
     AT_PATH,
     AT_HASH,
+    AT_SIZE,
     AT_FIRST_RECORD,
     AT_LAYOUT,
     AT_DONE,
@@ -39,6 +47,8 @@ typedef enum {
     AT_REJECTED,
     AT_SKIPPED,
 } FoundColumn;
+
+enum { MOST_PARTITIONS = 65536 };
 
 static ShortText digits(uint64_t number)
 {
@@ -56,25 +66,28 @@ static ShortText utc_now(void)
     return out;
 }
 
-static bool query(const Ledger *ledger, const char *sql, const char *const *parameters,
-                  Arena *arena, DbResult *result, Error *error)
+static const char *named(const Ledger *ledger, const char *sql, Arena *arena)
 {
     const size_t at = strcspn(sql, "@");
-    sql = arena_printf(arena, "%.*s%s%s", (int)at, sql, ledger->store.sql_name, sql + at + 1);
-    return ledger->db->driver->query(ledger->db, sql, parameters, arena, result, error) ||
+    return arena_printf(arena, "%.*s%s%s", (int)at, sql, ledger->store.sql_name, sql + at + 1);
+}
+
+static bool query(const Ledger *ledger, Db *db, const char *sql, const char *const *parameters,
+                  Arena *arena, DbResult *result, Error *error)
+{
+    *result = (DbResult){0};
+    return !ledger->store.exists ||
+           db->driver->query(db, named(ledger, sql, arena), parameters, arena, result, error) ||
            (error->code != EXIT_STOPPED &&
             error_context(error, "the ledger %s", ledger->store.name));
 }
 
-/* `changed` may be NULL. */
 static bool change(const Ledger *ledger, const char *sql, const char *const *parameters,
-                   uint64_t *changed, Error *error)
+                   Error *error)
 {
     Arena arena = {0};
-    DbResult result = {0};
-    const bool ok = !ledger->store.exists || query(ledger, sql, parameters, &arena, &result, error);
-    if (changed)
-        *changed = result.changed;
+    DbResult result;
+    const bool ok = query(ledger, ledger->db, sql, parameters, &arena, &result, error);
     arena_free(&arena);
     return ok;
 }
@@ -87,14 +100,24 @@ Counts ledger_total(const LedgerEntry *entry)
     return total;
 }
 
-bool ledger_open(Ledger *ledger, Db *db, const char *name, const DbTable *table, Arena *arena,
-                 Error *error)
+Position ledger_lowest(const Ledger *ledger, const LedgerEntry *entry)
 {
-    *ledger = (Ledger){.db = db, .table_id = table->identity};
-    if (!db->driver->describe(db, name, arena, &ledger->store, error))
-        return false;
-    return strcmp(ledger->store.identity, table->identity) != 0 ||
-           error_refuse(error, "%s is the ledger; set table or ledger to another name", name);
+    Position lowest = {UINT64_MAX, 0};
+    for (size_t i = ledger->first; i < MIN(ledger->end, entry->partition_count); i++)
+        if (entry->partitions[i].next.offset < lowest.offset)
+            lowest = entry->partitions[i].next;
+    return lowest;
+}
+
+const char *ledger_create_sql(const Ledger *ledger, Arena *arena)
+{
+    return named(ledger, create_sql, arena);
+}
+
+bool ledger_create(Ledger *ledger, Error *error)
+{
+    ledger->store.exists = true;
+    return change(ledger, create_sql, NULL, error);
 }
 
 static uint64_t number_at(const DbResult *rows, size_t row, FoundColumn column)
@@ -102,120 +125,167 @@ static uint64_t number_at(const DbResult *rows, size_t row, FoundColumn column)
     return strtoull(db_cell(rows, row, column), NULL, 10);
 }
 
-/* Reads the entry whose rows start at `first`. */
-static bool read_entry(const DbResult *rows, size_t first, Arena *arena, LedgerEntry *entry,
-                       Error *error)
+static LedgerEntry start_entry(const DbResult *rows, size_t row, Arena *arena)
 {
-    if (number_at(rows, first, AT_VERSION) > LEDGER_VERSION)
-        return error_refuse(error, "a newer gantry wrote the ledger's rows for this file");
-    *entry = (LedgerEntry){
-        .load_id = db_cell(rows, first, AT_LOAD_ID),
-        .run = db_cell(rows, first, AT_RUN),
-        .source_path = db_cell(rows, first, AT_PATH),
-        .source_hash = db_cell(rows, first, AT_HASH),
-        .first_record = db_cell(rows, first, AT_FIRST_RECORD),
-        .layout = db_cell(rows, first, AT_LAYOUT),
-        .done = number_at(rows, first, AT_DONE),
-        .emptied = number_at(rows, first, AT_EMPTIED),
-        .partition_count = number_at(rows, first, AT_PARTITIONS),
+    const size_t count = (size_t)MIN(number_at(rows, row, AT_PARTITIONS), MOST_PARTITIONS);
+    return (LedgerEntry){
+        .source_path = db_cell(rows, row, AT_PATH),
+        .source_hash = db_cell(rows, row, AT_HASH),
+        .source_size = number_at(rows, row, AT_SIZE),
+        .first_record = db_cell(rows, row, AT_FIRST_RECORD),
+        .layout = db_cell(rows, row, AT_LAYOUT),
+        .done = true,
+        .partition_count = count,
+        .partitions = ARENA_NEW(arena, Checkpoint, count),
     };
-    bool whole = entry->partition_count > 0 && entry->partition_count <= rows->row_count - first;
-    entry->partitions = ARENA_NEW(arena, Checkpoint, whole ? entry->partition_count : 0);
-    for (size_t i = 0; whole && i < entry->partition_count; i++) {
-        const size_t row = first + i;
-        whole = number_at(rows, row, AT_PART) == i + 1;
-        entry->partitions[i] = (Checkpoint){
-            {number_at(rows, row, AT_OFFSET), number_at(rows, row, AT_LINE)},
-            {number_at(rows, row, AT_LOADED), number_at(rows, row, AT_REJECTED),
-             number_at(rows, row, AT_SKIPPED)},
-        };
+}
+
+static void add_row(const Ledger *ledger, const DbResult *rows, size_t row, LedgerEntry *entry)
+{
+    const uint64_t part = number_at(rows, row, AT_PART) - 1;
+    if (part < ledger->first || part >= MIN(ledger->end, entry->partition_count))
+        return;
+    if (!entry->load_id || strcmp(db_cell(rows, row, AT_LOAD_ID), entry->load_id) > 0) {
+        entry->load_id = db_cell(rows, row, AT_LOAD_ID);
+        entry->run = db_cell(rows, row, AT_RUN);
+        entry->file = (uint32_t)number_at(rows, row, AT_FILE);
     }
-    return whole || error_refuse(error,
-                                 "the ledger has lost some of its rows for %s; to load it anew, "
-                                 "delete the rest (source_hash = '%s')",
-                                 entry->source_path, entry->source_hash);
+    entry->done &= number_at(rows, row, AT_DONE) != 0;
+    entry->emptied |= number_at(rows, row, AT_EMPTIED) != 0;
+    entry->partitions[part] = (Checkpoint){
+        {number_at(rows, row, AT_OFFSET), number_at(rows, row, AT_LINE)},
+        {number_at(rows, row, AT_LOADED), number_at(rows, row, AT_REJECTED),
+         number_at(rows, row, AT_SKIPPED)},
+    };
+}
+
+static int newest_first(const void *a, const void *b)
+{
+    const LedgerEntry *first = a;
+    const LedgerEntry *second = b;
+    const int order =
+        strcmp(second->load_id ? second->load_id : "", first->load_id ? first->load_id : "");
+    return order ? order : (second->file > first->file) - (second->file < first->file);
 }
 
 bool ledger_find(const Ledger *ledger, const char *source_hash, const char *source_path,
                  Arena *arena, LedgerEntry **entries, size_t *count, Error *error)
 {
-    DbResult rows = {0};
-    if (ledger->store.exists &&
-        !query(ledger, find_sql, DB_PARAMETERS(ledger->table_id, source_hash, source_path), arena,
-               &rows, error))
+    DbResult rows;
+    if (!query(ledger, ledger->db,
+               source_hash ? FIND_SQL
+                   " AND (source_hash = ? OR source_path = ?) ORDER BY source_hash"
+                           : FIND_SQL " ORDER BY source_hash",
+               DB_PARAMETERS(ledger->table->identity, ledger->operation, source_hash, source_path),
+               arena, &rows, error))
         return false;
-    *entries = ARENA_NEW(arena, LedgerEntry, rows.row_count);
+    LedgerEntry *found = *entries = ARENA_NEW(arena, LedgerEntry, rows.row_count);
     *count = 0;
-    for (size_t row = 0; row < rows.row_count; row += (*entries)[(*count)++].partition_count)
-        if (!read_entry(&rows, row, arena, &(*entries)[*count], error))
-            return false;
+    for (size_t row = 0; row < rows.row_count; row++) {
+        if (number_at(&rows, row, AT_VERSION) > LEDGER_VERSION)
+            return error_refuse(error, "a newer gantry wrote the ledger's rows for this table");
+        if (row == 0 || strcmp(db_cell(&rows, row, AT_HASH), db_cell(&rows, row - 1, AT_HASH)) != 0)
+            found[(*count)++] = start_entry(&rows, row, arena);
+        add_row(ledger, &rows, row, &found[*count - 1]);
+    }
+    for (size_t i = 0; i < *count; i++)
+        found[i].done &= ledger_lowest(ledger, &found[i]).line > 0;
+    qsort(found, *count, sizeof *found, newest_first);
     return true;
 }
 
-bool ledger_add(Ledger *ledger, const LedgerEntry *entry, Error *error)
+bool ledger_drop(const Ledger *ledger, const char *source_hash, Error *error)
+{
+    return change(ledger, "DELETE FROM @" OF_FILE IN_RANGE,
+                  DB_PARAMETERS(ledger->table->identity, ledger->operation, source_hash,
+                                digits(ledger->first).text, digits(ledger->end).text),
+                  error);
+}
+
+bool ledger_claim(const Ledger *ledger, LedgerEntry *entry, Position start, Error *error)
 {
     static const char insert_sql[] =
-        "INSERT INTO @ (version, target_table, source_hash, part, partitions, source_path,"
-        " first_record, layout, load_id, run, next_offset, next_line, updated, loaded, rejected,"
-        " skipped, done, emptied) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, 0, 0, 0)";
-    const bool existed = ledger->store.exists;
-    ledger->store.exists = true;
-    bool ok = existed ? change(ledger, "DELETE FROM @ WHERE target_table = ? AND source_hash = ?",
-                               DB_PARAMETERS(ledger->table_id, entry->source_hash), NULL, error)
-                      : change(ledger, create_sql, NULL, NULL, error);
-    for (size_t i = 0; ok && i < entry->partition_count; i++) {
-        const Position next = entry->partitions[i].next;
+        "INSERT INTO @ (version, target_table, operation, source_hash, part, partitions, "
+        "source_path, source_size,"
+        " first_record, layout, load_id, file, run, next_offset, next_line, updated, loaded, "
+        "rejected, skipped,"
+        " done, emptied) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, 0, 0, 0)";
+    /* Instances begin loads of their own, and a run without a range may finish them. */
+    bool ok =
+        change(ledger, "UPDATE @ SET load_id = ?, done = 0" OF_FILE IN_RANGE " AND load_id <> ?",
+               DB_PARAMETERS(entry->load_id, ledger->table->identity, ledger->operation,
+                             entry->source_hash, digits(ledger->first).text,
+                             digits(ledger->end).text, entry->load_id),
+               error);
+    for (size_t i = ledger->first; ok && i < MIN(ledger->end, entry->partition_count); i++) {
+        if (entry->partitions[i].next.line > 0)
+            continue;
+        entry->partitions[i].next = start;
         ok = change(ledger, insert_sql,
-                    DB_PARAMETERS(digits(LEDGER_VERSION).text, ledger->table_id, entry->source_hash,
-                                  digits(i + 1).text, digits(entry->partition_count).text,
-                                  entry->source_path, entry->first_record, entry->layout,
-                                  entry->load_id, entry->run, digits(next.offset).text,
-                                  digits(next.line).text, utc_now().text),
-                    NULL, error);
+                    DB_PARAMETERS(
+                        digits(LEDGER_VERSION).text, ledger->table->identity, ledger->operation,
+                        entry->source_hash, digits(i + 1).text, digits(entry->partition_count).text,
+                        entry->source_path, digits(entry->source_size).text, entry->first_record,
+                        entry->layout, entry->load_id, digits(entry->file).text, entry->run,
+                        digits(start.offset).text, digits(start.line).text, utc_now().text),
+                    error);
     }
     return ok;
 }
 
-bool ledger_advance(const Ledger *ledger, const LedgerEntry *entry, size_t partition,
-                    const Checkpoint *from, const Checkpoint *to, Error *error)
+bool ledger_advance(const Ledger *ledger, Db *db, LedgerEntry *entry, size_t partition,
+                    Checkpoint to, Error *error)
 {
     static const char sql[] =
         "UPDATE @ SET next_offset = ?, next_line = ?, loaded = ?, rejected = ?, skipped = ?,"
-        " run = ?, updated = ? WHERE target_table = ? AND source_hash = ? AND part = ?"
-        " AND load_id = ? AND next_offset = ?";
-    uint64_t changed;
-    return change(ledger, sql,
-                  DB_PARAMETERS(digits(to->next.offset).text, digits(to->next.line).text,
-                                digits(to->counts.loaded).text, digits(to->counts.rejected).text,
-                                digits(to->counts.skipped).text, entry->run, utc_now().text,
-                                ledger->table_id, entry->source_hash, digits(partition + 1).text,
-                                entry->load_id, digits(from->next.offset).text),
-                  &changed, error) &&
-           (changed == 1 ||
-            error_fail(error, "another run has changed this load's rows in the ledger %s",
-                       ledger->store.name));
+        " run = ?, updated = ?" OF_FILE " AND part = ? AND load_id = ? AND next_offset = ?";
+    Arena arena = {0};
+    DbResult result;
+    const bool ok =
+        query(ledger, db, sql,
+              DB_PARAMETERS(digits(to.next.offset).text, digits(to.next.line).text,
+                            digits(to.counts.loaded).text, digits(to.counts.rejected).text,
+                            digits(to.counts.skipped).text, entry->run, utc_now().text,
+                            ledger->table->identity, ledger->operation, entry->source_hash,
+                            digits(partition + 1).text, entry->load_id,
+                            digits(entry->partitions[partition].next.offset).text),
+              &arena, &result, error) &&
+        (result.changed == 1 || !ledger->store.exists ||
+         error_fail(error, "another run has changed this load's rows in the ledger %s",
+                    ledger->store.name));
+    entry->partitions[partition] = to;
+    arena_free(&arena);
+    return ok;
 }
 
-bool ledger_mark_done(const Ledger *ledger, const LedgerEntry *entry, Error *error)
+bool ledger_mark_done(const Ledger *ledger, const char *load_id, const char *run, Error *error)
 {
-    uint64_t changed;
-    return change(ledger,
-                  "UPDATE @ SET done = 1, run = ? WHERE target_table = ? AND source_hash = ?"
-                  " AND load_id = ? AND done = 0",
-                  DB_PARAMETERS(entry->run, ledger->table_id, entry->source_hash, entry->load_id),
-                  &changed, error) &&
-           (changed > 0 || error_fail(error, "another run has finished this load"));
+    Arena arena = {0};
+    DbResult result;
+    const bool ok =
+        query(ledger, ledger->db,
+              "UPDATE @ SET done = 1, run = ? WHERE target_table = ? AND load_id = ? AND done = 0",
+              DB_PARAMETERS(run, ledger->table->identity, load_id), &arena, &result, error) &&
+        (result.changed > 0 || !ledger->store.exists ||
+         error_fail(error, "another run has finished this load"));
+    arena_free(&arena);
+    return ok;
 }
 
 bool ledger_mark_emptied(const Ledger *ledger, Error *error)
 {
-    return change(ledger,
-                  "UPDATE @ SET emptied = 1 WHERE target_table = ? AND emptied = 0 AND loaded > 0",
-                  DB_PARAMETERS(ledger->table_id), NULL, error);
+    /* In one statement, since another instance may commit its first rows at any time. */
+    char *sql = memory_printf(
+        "UPDATE @ SET emptied = 1 WHERE target_table = ? AND emptied = 0 AND loaded > 0"
+        " AND NOT EXISTS (SELECT 1 FROM %s)",
+        ledger->table->sql_name);
+    const bool ok = change(ledger, sql, DB_PARAMETERS(ledger->table->identity), error);
+    free(sql);
+    return ok;
 }
 
 bool ledger_forget(const Ledger *ledger, Error *error)
 {
-    return change(ledger, "DELETE FROM @ WHERE target_table = ?", DB_PARAMETERS(ledger->table_id),
-                  NULL, error);
+    return change(ledger, "DELETE FROM @ WHERE target_table = ?",
+                  DB_PARAMETERS(ledger->table->identity), error);
 }

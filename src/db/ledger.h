@@ -18,24 +18,29 @@ typedef struct {
     Counts counts;
 } Checkpoint;
 
-/* One file in one table. That it exists is the mark that before_sql has run. */
+/* One file in one table, as far as the ledger's range of partitions goes. */
 typedef struct {
-    const char *load_id; /* the run that began the load, and the task's number */
-    const char *run;     /* the run that last advanced it */
+    /* The run that began the load and the task's number; NULL if only other ranges have begun. */
+    const char *load_id; /* that there is one is the mark that before_sql has run */
+    const char *run;     /* that last advanced it */
+    uint32_t file;       /* its place among the load's files */
     const char *source_path;
     const char *source_hash;
+    uint64_t source_size;
     const char *first_record; /* a hash */
     const char *layout;       /* all that places record borders and partitions */
-    bool done;                /* with after_sql */
+    bool done;                /* the whole load is, with after_sql */
     bool emptied;             /* the table has been found empty since */
     size_t partition_count;
-    Checkpoint *partitions;
+    Checkpoint *partitions; /* at line 0 where the ledger has no row */
 } LedgerEntry;
 
 typedef struct {
     Db *db;
-    DbTable store;        /* the ledger's own table */
-    const char *table_id; /* the table that is loaded */
+    DbTable store;        /* the ledger's own table; while it is missing, changes do nothing */
+    const DbTable *table; /* that is loaded */
+    const char *operation;
+    size_t first, end; /* this instance's partitions, from 0 */
 } Ledger;
 
 static inline uint64_t counts_read(Counts counts)
@@ -49,19 +54,24 @@ static inline Counts counts_sum(Counts a, Counts b)
 }
 
 Counts ledger_total(const LedgerEntry *entry);
+/* The lowest checkpoint in the ledger's range. */
+Position ledger_lowest(const Ledger *ledger, const LedgerEntry *entry);
+const char *ledger_create_sql(const Ledger *ledger, Arena *arena);
 
-bool ledger_open(Ledger *ledger, Db *db, const char *name, const DbTable *table, Arena *arena,
-                 Error *error);
-/* The entries with this content or this path, newest first. */
+bool ledger_create(Ledger *ledger, Error *error);
+/* The entries with this content or this path, or with no hash all of the table's. Newest first. */
 bool ledger_find(const Ledger *ledger, const char *source_hash, const char *source_path,
                  Arena *arena, LedgerEntry **entries, size_t *count, Error *error);
-/* Replaces an entry for the same content. Creates the ledger if need be. */
-bool ledger_add(Ledger *ledger, const LedgerEntry *entry, Error *error);
-/* Fails unless the ledger still stands at `from`. */
-bool ledger_advance(const Ledger *ledger, const LedgerEntry *entry, size_t partition,
-                    const Checkpoint *from, const Checkpoint *to, Error *error);
-bool ledger_mark_done(const Ledger *ledger, const LedgerEntry *entry, Error *error);
-/* Notes that none of the rows counted so far is in the table any more. */
+/* Removes the range's rows for this content. */
+bool ledger_drop(const Ledger *ledger, const char *source_hash, Error *error);
+/* Makes the range's rows the entry's load's, and adds at `start` those that are missing. */
+bool ledger_claim(const Ledger *ledger, LedgerEntry *entry, Position start, Error *error);
+/* Fails unless the ledger still stands where `entry` does. Moves `entry` too. `db` is the writer.
+ */
+bool ledger_advance(const Ledger *ledger, Db *db, LedgerEntry *entry, size_t partition,
+                    Checkpoint to, Error *error);
+bool ledger_mark_done(const Ledger *ledger, const char *load_id, const char *run, Error *error);
+/* If the table is empty, notes that none of the rows counted so far is in it any more. */
 bool ledger_mark_emptied(const Ledger *ledger, Error *error);
-/* Removes the table's entries. */
+/* Removes all of the table's entries. */
 bool ledger_forget(const Ledger *ledger, Error *error);

@@ -2,14 +2,21 @@
 #include "db/sqlite.h"
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "base/path.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 enum { STEPS_BETWEEN_CHECKS = 20000 };
 
 static const double lock_poll_seconds = 0.002;
+/* The turnstile is only a courtesy, so it cannot hold a load up for longer than this. */
+static const double turnstile_seconds = 3;
 
 bool sqlite_fail(Sqlite *db, Error *error)
 {
@@ -45,16 +52,16 @@ static int wait_for_lock(void *context, int tries)
     return waiter_goes_on(db->base.lock_waiter);
 }
 
-static void drop_insert(Sqlite *db)
+static void drop_statement(Sqlite *db)
 {
-    sqlite3_finalize(db->insert);
-    db->insert = NULL;
+    sqlite3_finalize(db->statement);
+    db->statement = NULL;
 }
 
 static void sqlite_close(Db *base)
 {
     Sqlite *db = (Sqlite *)base;
-    drop_insert(db);
+    drop_statement(db);
     sqlite3_close(db->handle);
     free(db->path);
     free(db);
@@ -166,7 +173,7 @@ static int should_interrupt(void *context)
 static bool sqlite_run_script(Db *base, const char *sql, Error *error)
 {
     Sqlite *db = (Sqlite *)base;
-    drop_insert(db);
+    drop_statement(db);
     sqlite3_set_authorizer(db->handle, authorize_script, NULL);
     sqlite3_progress_handler(db->handle, STEPS_BETWEEN_CHECKS, should_interrupt, db);
     const bool ok =
@@ -208,22 +215,38 @@ static bool sqlite_truncate(Db *base, const DbTable *table, Error *error)
     return ok;
 }
 
+/*
+ * SQLite has no queue for its lock, so a load that commits and begins again would starve all
+ * others. Gantry's writers therefore pass a turnstile, which one holds while it waits for the lock.
+ * It is an abstract socket's name: that needs no file, and goes with its process.
+ */
 static bool sqlite_begin(Db *base, Error *error)
 {
-    return sqlite_exec((Sqlite *)base, "BEGIN IMMEDIATE", error);
+    Sqlite *db = (Sqlite *)base;
+    struct sockaddr_un turnstile = {.sun_family = AF_UNIX};
+    snprintf(turnstile.sun_path + 1, sizeof turnstile.sun_path - 1, "gantry-%s",
+             hash_of(span_of(db->path)).hex);
+    const int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    const double deadline = clock_now() + turnstile_seconds;
+    while (bind(fd, (const struct sockaddr *)&turnstile, sizeof turnstile) != 0 &&
+           errno == EADDRINUSE && clock_now() < deadline && wait_for_lock(db, 0))
+        continue;
+    const bool ok = sqlite_exec(db, "BEGIN IMMEDIATE", error);
+    close(fd);
+    return ok;
 }
 
 static bool sqlite_commit(Db *base, Error *error)
 {
     Sqlite *db = (Sqlite *)base;
-    drop_insert(db);
+    drop_statement(db);
     return sqlite_exec(db, "COMMIT", error);
 }
 
 static void sqlite_roll_back(Db *base)
 {
     Sqlite *db = (Sqlite *)base;
-    drop_insert(db);
+    drop_statement(db);
     if (!sqlite3_get_autocommit(db->handle))
         sqlite3_exec(db->handle, "ROLLBACK", NULL, NULL, NULL);
 }

@@ -5,6 +5,8 @@
 
 #include <sqlite3.h>
 
+#define SQLITE_ROWS "gantry rows"
+
 extern const DbDriver sqlite_driver;
 
 typedef struct {
@@ -12,8 +14,9 @@ typedef struct {
     sqlite3 *handle;
     char *path;
 
-    sqlite3_stmt *insert; /* lasts one transaction, so that it never meets a changed schema */
-    bool guarded;         /* each insert needs a savepoint */
+    sqlite3_stmt *statement; /* lasts one transaction, so that it never meets a changed schema */
+    bool guarded;            /* each write needs a savepoint */
+    size_t prepared_for;     /* a shape's serial */
     size_t column_count;
     const Value *next_row, *rows_end; /* what the insert is reading */
 } Sqlite;
@@ -27,7 +30,8 @@ bool sqlite_has_deferred_violation(Sqlite *db);
 const char *sqlite_file_layer(void);
 
 bool sqlite_describe(Db *db, const char *name, Arena *arena, DbTable *table, Error *error);
-DbColumn sqlite_define_column(const char *name, const Type *type, Arena *arena);
+DbColumn sqlite_define_column(const Db *db, const char *name, const Type *type, Arena *arena);
 void sqlite_encode(const DbShape *shape, const Value *row, Arena *scratch, Buffer *out);
-bool sqlite_write(Db *db, const DbShape *shape, Span rows, size_t count, size_t *written,
-                  DbRefusal *refusal, Error *error);
+bool sqlite_write(Db *db, const DbShape *shape, DbWrite *write, Error *error);
+/* Registers SQLITE_ROWS, a virtual table that yields `next_row` up to `rows_end`. */
+int sqlite_add_rows_table(Sqlite *db);

@@ -6,6 +6,7 @@
 
 #include <ctype.h>
 #include <float.h>
+#include <stdlib.h>
 
 static const struct {
     const char *words; /* first words of a declared type */
@@ -49,7 +50,12 @@ static Type declared_type(const char *declared)
             return type;
         }
     }
-    return type_of(TYPE_TEXT);
+    /* Spellings such as int32 and float64. */
+    if (strcasestr(declared, "int") && !strcasestr(declared, "point") &&
+        !strcasestr(declared, "interval"))
+        return type_of(TYPE_INTEGER);
+    return type_of(strcasestr(declared, "float") || strcasestr(declared, "double") ? TYPE_FLOAT
+                                                                                   : TYPE_TEXT);
 }
 
 /* The rules, in order, of "Determination Of Column Affinity" in SQLite's datatype3.html. */
@@ -76,11 +82,14 @@ static DbColumn column_of(const char *name, const char *declared, bool strict)
     /* Limits that mean nothing here, such as int(11), are passed over. */
     type_apply_limits(&column.type, declared);
     column.type.quirks = affinity_quirks(declared, strict);
+    column.loose_equality =
+        column.type.kind == TYPE_TEXT && (column.type.quirks & QUIRK_PARSES_TEXT);
     return column;
 }
 
-DbColumn sqlite_define_column(const char *name, const Type *type, Arena *arena)
+DbColumn sqlite_define_column(const Db *db, const char *name, const Type *type, Arena *arena)
 {
+    (void)db;
     const char *declared = arena_strdup(arena, type_name(type).text);
     const char *limits = declared + strcspn(declared, "(");
     if (type->kind == TYPE_FLOAT)
@@ -120,6 +129,35 @@ static bool read_columns(Db *db, bool strict, Arena *arena, DbTable *table, Erro
     return true;
 }
 
+static bool read_keys(Db *db, Arena *arena, DbTable *table, Error *error)
+{
+    /* A rowid's alias has no index. */
+    static const char sql[] =
+        "SELECT list.seq, list.origin = 'pk', list.partial, key.cid, key.coll <> 'BINARY'"
+        " FROM pragma_index_list(?1) list, pragma_index_xinfo(list.name) key WHERE list.\"unique\" "
+        "AND key.key"
+        " UNION ALL SELECT -1, 1, 0, cid, 0 FROM pragma_table_xinfo(?1) WHERE pk"
+        "  AND NOT EXISTS (SELECT 1 FROM pragma_index_list(?1) WHERE origin = 'pk') ORDER BY 1";
+    DbResult rows;
+    if (!db->driver->query(db, sql, DB_PARAMETERS(table->name), arena, &rows, error))
+        return false;
+    table->keys = ARENA_NEW(arena, DbKey, rows.row_count);
+    for (size_t i = 0; i < rows.row_count; i++) {
+        if (i == 0 || strcmp(db_cell(&rows, i, 0), db_cell(&rows, i - 1, 0)) != 0)
+            table->keys[table->key_count++] =
+                (DbKey){.columns = ARENA_NEW(arena, size_t, rows.row_count),
+                        .primary = is_true(db_cell(&rows, i, 1)),
+                        .partial = is_true(db_cell(&rows, i, 2))};
+        DbKey *key = &table->keys[table->key_count - 1];
+        const long column = strtol(db_cell(&rows, i, 3), NULL, 10);
+        key->loose_equality |= is_true(db_cell(&rows, i, 4));
+        key->partial |= column < 0; /* an expression */
+        if (column >= 0)
+            key->columns[key->column_count++] = (size_t)column;
+    }
+    return true;
+}
+
 /* Takes off a "main." and a pair of quotes. */
 static const char *bare_name(const char *name, Arena *arena)
 {
@@ -146,10 +184,13 @@ bool sqlite_describe(Db *db, const char *name, Arena *arena, DbTable *table, Err
         .sql_name = arena_printf(arena, "main.%s", db_quote_name(arena, name)),
         .identity = identity,
         .exists = found.row_count > 0,
+        .creatable = true,
     };
     if (strncmp(identity, "sqlite_", 7) == 0)
         return error_refuse(error, "SQLite keeps names like %s for itself; set table", name);
     if (table->exists && strcmp(db_cell(&found, 0, 1), "view") == 0)
         return error_refuse(error, "%s is a view; set table to the table behind it", name);
-    return !table->exists || read_columns(db, is_true(db_cell(&found, 0, 2)), arena, table, error);
+    return !table->exists ||
+           (read_columns(db, is_true(db_cell(&found, 0, 2)), arena, table, error) &&
+            read_keys(db, arena, table, error));
 }

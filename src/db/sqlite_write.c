@@ -1,9 +1,6 @@
 /*
- * Rows reach SQLite through a virtual table and one INSERT ... SELECT, which takes half the time
- * of binding them to a many-row INSERT.
- *
- * A plain table gets OR FAIL, which keeps the rows before a refused one and needs no statement
- * journal. Where that would leave work half done, the insert is guarded by a savepoint instead.
+ * An insert into a plain table gets OR FAIL, which keeps the rows before a refused one and needs no
+ * statement journal. Where that would leave work half done, a savepoint guards the write instead.
  */
 #include "db/sqlite.h"
 
@@ -11,20 +8,6 @@
 #include "format/number.h"
 
 #include <stdio.h>
-#include <stdlib.h>
-
-#define ROWS_MODULE "gantry rows"
-
-typedef struct {
-    sqlite3_vtab base;
-    Sqlite *db;
-} RowsTable;
-
-typedef struct {
-    sqlite3_vtab_cursor base;
-    const Value *row, *end;
-    size_t width;
-} RowsCursor;
 
 static Value as_text(const Value *value, size_t (*format)(const Value *, char *), Arena *scratch)
 {
@@ -64,133 +47,66 @@ void sqlite_encode(const DbShape *shape, const Value *row, Arena *scratch, Buffe
     }
 }
 
-static int rows_connect(sqlite3 *handle, void *context, int count, const char *const *arguments,
-                        sqlite3_vtab **made, char **message)
-{
-    (void)count, (void)arguments, (void)message;
-    Sqlite *db = context;
-    Buffer sql = {0};
-    for (size_t i = 0; i < db->column_count; i++)
-        buffer_printf(&sql, "%sc%zu", i ? ", " : "CREATE TABLE x(", i);
-    buffer_add_char(&sql, ')');
-    const int code = sqlite3_declare_vtab(handle, buffer_text(&sql));
-    buffer_free(&sql);
-    if (code == SQLITE_OK) {
-        RowsTable *table = memory_zeroed(1, sizeof *table);
-        table->db = db;
-        *made = &table->base;
-    }
-    return code;
-}
-
-static int rows_best_index(sqlite3_vtab *table, sqlite3_index_info *index)
-{
-    (void)table, (void)index;
-    return SQLITE_OK;
-}
-
-static int rows_disconnect(sqlite3_vtab *table)
-{
-    free(table);
-    return SQLITE_OK;
-}
-
-static int rows_open(sqlite3_vtab *table, sqlite3_vtab_cursor **made)
-{
-    const Sqlite *db = ((RowsTable *)table)->db;
-    RowsCursor *cursor = memory_zeroed(1, sizeof *cursor);
-    *cursor = (RowsCursor){.row = db->next_row, .end = db->rows_end, .width = db->column_count};
-    *made = &cursor->base;
-    return SQLITE_OK;
-}
-
-static int rows_close(sqlite3_vtab_cursor *cursor)
-{
-    free(cursor);
-    return SQLITE_OK;
-}
-
-static int rows_filter(sqlite3_vtab_cursor *cursor, int index, const char *name, int count,
-                       sqlite3_value **arguments)
-{
-    (void)cursor, (void)index, (void)name, (void)count, (void)arguments;
-    return SQLITE_OK;
-}
-
-static int rows_next(sqlite3_vtab_cursor *base)
-{
-    RowsCursor *cursor = (RowsCursor *)base;
-    cursor->row += cursor->width;
-    return SQLITE_OK;
-}
-
-static int rows_eof(sqlite3_vtab_cursor *base)
-{
-    const RowsCursor *cursor = (RowsCursor *)base;
-    return cursor->row == cursor->end;
-}
-
-static int rows_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column)
-{
-    const Value *cell = &((RowsCursor *)base)->row[column];
-    if (cell->kind == VALUE_TEXT)
-        sqlite3_result_text(context, cell->bytes, (int)cell->length, SQLITE_STATIC);
-    else if (cell->kind == VALUE_INTEGER)
-        sqlite3_result_int64(context, cell->integer);
-    else if (cell->kind == VALUE_FLOAT)
-        sqlite3_result_double(context, cell->real);
-    else if (cell->kind == VALUE_BLOB)
-        sqlite3_result_blob(context, cell->bytes, (int)cell->length, SQLITE_STATIC);
-    return SQLITE_OK;
-}
-
-static const sqlite3_module rows_module = {
-    .xConnect = rows_connect,
-    .xBestIndex = rows_best_index,
-    .xDisconnect = rows_disconnect,
-    .xOpen = rows_open,
-    .xClose = rows_close,
-    .xFilter = rows_filter,
-    .xNext = rows_next,
-    .xEof = rows_eof,
-    .xColumn = rows_column,
-};
-
 /* Decides on the guard, and returns the conflict clause that goes with it; NULL on failure. */
-static const char *choose_conflict(Sqlite *db, const DbTable *table, Arena *arena, Error *error)
+static const char *choose_conflict(Sqlite *db, const DbShape *shape, Arena *arena, Error *error)
 {
     /* Foreign keys and AUTOINCREMENT are dealt with at a statement's end, which FAIL skips. */
     static const char sql[] =
         "SELECT max(type = 'trigger' OR sql LIKE '%REFERENCES%' OR sql LIKE '%AUTOINCREMENT%'"
-        "    OR sql LIKE 'CREATE VIRTUAL%'), max(type = 'table' AND sql LIKE '%ON%CONFLICT%')"
+        "    OR sql LIKE 'CREATE VIRTUAL%'), max(type = 'table' AND "
+        " replace(replace(replace(replace(sql, ' ', ''), char(9), ''), char(10), ''), char(13), "
+        "'') LIKE '%ONCONFLICT%')"
         " FROM sqlite_schema WHERE tbl_name = ? COLLATE NOCASE";
     DbResult traits;
-    if (!db->base.driver->query(&db->base, sql, DB_PARAMETERS(table->name), arena, &traits, error))
+    if (!db->base.driver->query(&db->base, sql, DB_PARAMETERS(shape->table->name), arena, &traits,
+                                error))
         return NULL;
     const char *guarded = db_cell(&traits, 0, 0);
     const char *has_own_clause = db_cell(&traits, 0, 1);
-    db->guarded = guarded && guarded[0] == '1';
+    db->guarded = (guarded && guarded[0] == '1') || shape->operation != DB_INSERT;
     if (!db->guarded)
         return "OR FAIL";
     /* A clause here overrides those inside triggers too, so it is given only where needed. */
     return has_own_clause && has_own_clause[0] == '1' ? "OR ABORT" : "";
 }
 
-static bool prepare_insert(Sqlite *db, const DbShape *shape, Error *error)
+static void compose(Buffer *sql, const DbShape *shape, const char *conflict)
+{
+    const char *table = shape->table->sql_name;
+    if (shape->operation == DB_UPDATE) {
+        buffer_printf(sql, "UPDATE %s %s SET ", conflict, table);
+        db_list_columns(sql, shape, DB_OTHER_COLUMNS, "@ = ?#", ", ");
+    } else if (shape->operation == DB_DELETE) {
+        buffer_printf(sql, "DELETE FROM %s", table);
+    } else {
+        buffer_printf(sql, "INSERT %s INTO %s (", conflict, table);
+        db_list_columns(sql, shape, DB_ALL_COLUMNS, "@", ", ");
+        buffer_add_text(sql, ") SELECT * FROM \"" SQLITE_ROWS "\"");
+    }
+    if (shape->operation == DB_UPSERT) {
+        buffer_add_text(sql, " WHERE true ON CONFLICT (");
+        db_list_columns(sql, shape, DB_KEY_COLUMNS, "@", ", ");
+        buffer_add_text(sql, ") DO UPDATE SET ");
+        db_list_columns(sql, shape,
+                        shape->column_count > shape->key_count ? DB_OTHER_COLUMNS : DB_KEY_COLUMNS,
+                        "@ = excluded.@", ", ");
+    } else if (shape->operation != DB_INSERT) {
+        buffer_add_text(sql, " WHERE ");
+        db_list_columns(sql, shape, DB_KEY_COLUMNS, "@ = ?#", " AND ");
+    }
+}
+
+static bool prepare(Sqlite *db, const DbShape *shape, Error *error)
 {
     Arena arena = {0};
     Buffer sql = {0};
-    const char *conflict = choose_conflict(db, shape->table, &arena, error);
+    const char *conflict = choose_conflict(db, shape, &arena, error);
     bool ok = conflict != NULL;
     if (ok) {
-        buffer_printf(&sql, "INSERT %s INTO %s (", conflict, shape->table->sql_name);
-        for (size_t i = 0; i < shape->column_count; i++)
-            buffer_printf(&sql, "%s%s", i ? ", " : "",
-                          db_quote_name(&arena, shape->columns[i]->name));
-        buffer_add_text(&sql, ") SELECT * FROM \"" ROWS_MODULE "\"");
+        compose(&sql, shape, conflict);
         db->column_count = shape->column_count;
-        ok = (sqlite3_create_module(db->handle, ROWS_MODULE, &rows_module, db) == SQLITE_OK &&
-              sqlite3_prepare_v2(db->handle, buffer_text(&sql), -1, &db->insert, NULL) ==
+        ok = (sqlite_add_rows_table(db) == SQLITE_OK &&
+              sqlite3_prepare_v2(db->handle, buffer_text(&sql), -1, &db->statement, NULL) ==
                   SQLITE_OK) ||
              sqlite_fail(db, error);
     }
@@ -224,54 +140,107 @@ static Fault fault_of(int code)
 static void describe_refusal(Fault code, const char *reason, const DbTable *table,
                              DbRefusal *refusal)
 {
-    refusal->code = code;
-    refusal->column[0] = '\0';
-    snprintf(refusal->reason, sizeof refusal->reason, "%s", reason);
-    /* "UNIQUE constraint failed: orders.id" names its column. */
+    /* "UNIQUE constraint failed: orders.id" names its table and column. */
     const char *colon = strstr(reason, ": ");
     const size_t length = strlen(table->name);
-    if (colon && code != FAULT_CHECK && strncmp(colon + 2, table->name, length) == 0 &&
-        colon[2 + length] == '.' && !strstr(colon + 2, ", "))
+    const bool ours =
+        colon && strncmp(colon + 2, table->name, length) == 0 && colon[2 + length] == '.';
+    /* A duplicate that a trigger made elsewhere is not one that on_duplicate may skip. */
+    const bool foreign = code == FAULT_DUPLICATE && !ours && !strstr(reason, ": index '");
+    *refusal = (DbRefusal){.code = foreign ? FAULT_REFUSED : code};
+    snprintf(refusal->reason, sizeof refusal->reason, "%s", reason);
+    if (ours && code != FAULT_CHECK && !strstr(colon + 2, ", "))
         snprintf(refusal->column, sizeof refusal->column, "%s", colon + 3 + length);
 }
 
 /* False only if the failure is not about a row. */
-static bool step_insert(Sqlite *db, const DbShape *shape, size_t count, size_t *written,
-                        DbRefusal *refusal, Error *error)
+static bool step(Sqlite *db, const DbShape *shape, size_t *changed, DbRefusal *refusal,
+                 Error *error)
 {
-    const int code = sqlite3_step(db->insert);
+    const int code = sqlite3_step(db->statement);
     const bool ok = code == SQLITE_DONE || fault_of(code) || sqlite_fail(db, error);
     if (ok && code != SQLITE_DONE)
         describe_refusal(fault_of(code), sqlite3_errmsg(db->handle), shape->table, refusal);
-    sqlite3_reset(db->insert);
-    *written = (size_t)sqlite3_changes64(db->handle);
+    sqlite3_reset(db->statement);
+    *changed = (size_t)sqlite3_changes64(db->handle);
     if (code == SQLITE_DONE && sqlite_has_deferred_violation(db))
         describe_refusal(FAULT_FOREIGN_KEY, "FOREIGN KEY constraint failed", shape->table, refusal);
-    else if (code == SQLITE_DONE && *written != count)
-        describe_refusal(FAULT_DISCARDED, "discarded by a trigger", shape->table, refusal);
     return ok;
 }
 
-bool sqlite_write(Db *base, const DbShape *shape, Span rows, size_t count, size_t *written,
-                  DbRefusal *refusal, Error *error)
+static bool insert_rows(Sqlite *db, const DbShape *shape, DbWrite *write, Error *error)
 {
-    Sqlite *db = (Sqlite *)base;
-    if (!db->insert && !prepare_insert(db, shape, error))
+    db->next_row = (const void *)(write->bytes + write->starts[0]);
+    db->rows_end = db->next_row + write->count * shape->column_count;
+    if (!step(db, shape, &write->settled, &write->refusal, error))
         return false;
-    db->next_row = (const void *)rows.data;
-    db->rows_end = db->next_row + count * shape->column_count;
-    refusal->code = FAULT_NONE;
-    if ((db->guarded && !sqlite_exec(db, "SAVEPOINT gantry_rows", error)) ||
-        !step_insert(db, shape, count, written, refusal, error))
-        return false;
-
-    refusal->transaction_lost = sqlite3_get_autocommit(db->handle);
-    if (refusal->code && (db->guarded || refusal->transaction_lost))
-        *written = 0;
-    if (!db->guarded || refusal->transaction_lost)
+    if (write->refusal.code || write->settled == write->count)
         return true;
     /* What a trigger did instead of one discarded row is meant to stay. */
-    const bool undo = refusal->code && !(refusal->code == FAULT_DISCARDED && count == 1);
-    return (!undo || sqlite_exec(db, "ROLLBACK TO gantry_rows", error)) &&
-           sqlite_exec(db, "RELEASE gantry_rows", error);
+    describe_refusal(FAULT_DISCARDED, "discarded by a trigger", shape->table,
+                     write->count == 1 ? &write->why : &write->refusal);
+    write->left_out[0] = write->count == 1;
+    write->settled = write->count;
+    return true;
+}
+
+static void bind_row(sqlite3_stmt *statement, const Value *row, size_t count)
+{
+    for (int i = 0; i < (int)count; i++) {
+        const Value *cell = &row[i];
+        if (cell->kind == VALUE_TEXT)
+            sqlite3_bind_text(statement, i + 1, cell->bytes, (int)cell->length, SQLITE_STATIC);
+        else if (cell->kind == VALUE_INTEGER)
+            sqlite3_bind_int64(statement, i + 1, cell->integer);
+        else if (cell->kind == VALUE_FLOAT)
+            sqlite3_bind_double(statement, i + 1, cell->real);
+        else if (cell->kind == VALUE_BLOB)
+            sqlite3_bind_blob(statement, i + 1, cell->bytes, (int)cell->length, SQLITE_STATIC);
+        else
+            sqlite3_bind_null(statement, i + 1);
+    }
+}
+
+static bool change_rows(Sqlite *db, const DbShape *shape, DbWrite *write, Error *error)
+{
+    db_describe_no_row(shape, &write->why);
+    for (size_t i = 0; i < write->count; i++) {
+        size_t changed;
+        bind_row(db->statement, (const void *)(write->bytes + write->starts[i]),
+                 shape->column_count);
+        if (!step(db, shape, &changed, &write->refusal, error))
+            return false;
+        if (write->refusal.code) {
+            write->likely = i + 1;
+            return true;
+        }
+        write->left_out[i] = changed == 0;
+    }
+    db_settle(write, write->count);
+    return true;
+}
+
+bool sqlite_write(Db *base, const DbShape *shape, DbWrite *write, Error *error)
+{
+    Sqlite *db = (Sqlite *)base;
+    /* Under commit = task, one transaction may see the files of a glob in several shapes. */
+    if (db->prepared_for != shape->serial) {
+        sqlite3_finalize(db->statement);
+        db->statement = NULL;
+    }
+    db->prepared_for = shape->serial;
+    const bool inserts = shape->operation == DB_INSERT || shape->operation == DB_UPSERT;
+    if ((!db->statement && !prepare(db, shape, error)) ||
+        (db->guarded && !sqlite_exec(db, "SAVEPOINT gantry_rows", error)) ||
+        !(inserts ? insert_rows : change_rows)(db, shape, write, error))
+        return false;
+
+    write->transaction_lost = sqlite3_get_autocommit(db->handle);
+    if (write->refusal.code && (db->guarded || write->transaction_lost))
+        write->settled = 0;
+    else if (write->refusal.code && write->settled > 0)
+        write->likely = write->settled + 1;
+    return !db->guarded || write->transaction_lost ||
+           ((!write->refusal.code || sqlite_exec(db, "ROLLBACK TO gantry_rows", error)) &&
+            sqlite_exec(db, "RELEASE gantry_rows", error));
 }

@@ -9,7 +9,7 @@
 /* What the caller knows about a field's text, which saves work. */
 typedef struct {
     bool quoted;
-    bool ascii;
+    bool ascii;  /* and with no NUL */
     bool padded; /* eight bytes after it can be read */
 } Known;
 
@@ -25,7 +25,7 @@ static inline Fault parse_boolean(Span text, bool padded, Value *value)
     static const char words[][8] = {"false", "true", "f",  "t",   "0",   "1",
                                     "n",     "y",    "no", "yes", "off", "on"};
     uint64_t word = 0;
-    if (text.length >= sizeof word)
+    if (text.length == 0 || text.length >= sizeof word)
         return FAULT_SYNTAX;
     if (padded)
         memcpy(&word, text.data, sizeof word);
@@ -42,11 +42,13 @@ static inline Fault parse_boolean(Span text, bool padded, Value *value)
     return matches && !ends_in_nul ? FAULT_NONE : FAULT_SYNTAX;
 }
 
-static int hex_digit(char c)
+static inline bool take_hex_pair(const char *pair, char *byte)
 {
-    if (!isxdigit((unsigned char)c))
-        return -1;
-    return is_digit(c) ? c - '0' : (c | 0x20) - 'a' + 10;
+    /* Letters have bit 6 set, and their low bits count from 1. */
+    const unsigned high = (unsigned char)pair[0];
+    const unsigned low = (unsigned char)pair[1];
+    *byte = (char)(((high & 15) + (high >> 6) * 9) << 4 | ((low & 15) + (low >> 6) * 9));
+    return isxdigit((int)high) && isxdigit((int)low);
 }
 
 /* "\x" and hex digits, as PostgreSQL prints them; anything else stands for its own bytes. */
@@ -57,23 +59,39 @@ static Fault parse_blob(Span text, Arena *arena, Value *value)
             return FAULT_SYNTAX;
         const size_t length = text.length / 2 - 1;
         char *bytes = arena_bytes(arena, length);
-        for (size_t i = 0; i < length; i++) {
-            const int high = hex_digit(text.data[2 * i + 2]);
-            const int low = hex_digit(text.data[2 * i + 3]);
-            if (high < 0 || low < 0)
+        for (size_t i = 0; i < length; i++)
+            if (!take_hex_pair(&text.data[2 * i + 2], &bytes[i]))
                 return FAULT_SYNTAX;
-            bytes[i] = (char)(high * 16 + low);
-        }
         text = (Span){bytes, length};
     }
     *value = value_of_bytes(VALUE_BLOB, text);
     return FAULT_NONE;
 }
 
+/* As PostgreSQL reads them: perhaps in braces, with a hyphen after any four digits. */
+static Fault parse_uuid(Span text, Arena *arena, Value *value)
+{
+    enum { UUID_BYTES = 16 };
+    if (text.length > 2 && text.data[0] == '{' && text.data[text.length - 1] == '}')
+        text = (Span){text.data + 1, text.length - 2};
+    char *bytes = arena_bytes(arena, UUID_BYTES);
+    for (size_t i = 0; i < UUID_BYTES; i++) {
+        if (i > 0 && i % 2 == 0 && text.length > 0 && text.data[0] == '-')
+            text = span_from(text, 1);
+        if (text.length < 2 || !take_hex_pair(text.data, &bytes[i]))
+            return FAULT_SYNTAX;
+        text = span_from(text, 2);
+    }
+    *value = value_of_bytes(VALUE_BLOB, (Span){bytes, UUID_BYTES});
+    return text.length == 0 ? FAULT_NONE : FAULT_SYNTAX;
+}
+
 static inline Fault check_text(const Type *type, Span text, bool known_ascii, Value *value)
 {
     if (!known_ascii && !utf8_is_valid(text))
         return FAULT_ENCODING;
+    if (!known_ascii && (type->quirks & QUIRK_NO_NUL) && memchr(text.data, '\0', text.length))
+        return FAULT_NUL;
     if (text.length > (size_t)type->characters && utf8_count(text) > (size_t)type->characters)
         return FAULT_WIDTH;
     if ((type->quirks & QUIRK_PARSES_TEXT) && number_would_be_respelled(text))
@@ -85,7 +103,7 @@ static inline Fault check_text(const Type *type, Span text, bool known_ascii, Va
 static inline bool is_null(const Converter *converter, Span text, bool quoted)
 {
     /* Quotes are how a text column says that it means the empty string, or "NA". */
-    if (quoted && converter->type.kind == TYPE_TEXT)
+    if (quoted && converter->type.kind == TYPE_TEXT && !(converter->type.quirks & QUIRK_NOT_TEXT))
         return false;
     for (size_t i = 0; i < converter->null_marker_count; i++)
         if (span_equal(text, converter->null_markers[i]))
@@ -128,7 +146,7 @@ convert_field(const Converter *converter, Span text, Known known, Arena *arena, 
     else if (type->kind == TYPE_BOOLEAN)
         fault = parse_boolean(text, known.padded, value);
     else
-        fault = parse_blob(text, arena, value);
+        fault = (type->kind == TYPE_UUID ? parse_uuid : parse_blob)(text, arena, value);
     return fault || type->characters == TYPE_UNLIMITED ? fault : check_spelled_width(type, value);
 }
 
@@ -205,7 +223,7 @@ static Fault judge_record(const RowFormat *format, const Block *block, size_t re
 
 void convert_block(const RowFormat *format, Block *block)
 {
-    arena_reset(&block->scratch);
+
     memset(buffer_room(&block->bytes, sizeof(uint64_t)), 0, sizeof(uint64_t)); /* the padding */
     RESERVE(block->values, block->value_capacity, block->record_count * format->column_count);
     for (size_t i = 0; i < block->record_count; i++)

@@ -40,5 +40,5 @@ typedef struct {
 Converter convert_plain(Type type);
 /* `text` is a field's content. The value may point into it, or into `arena`. */
 Fault convert_text(const Converter *converter, Span text, bool quoted, Arena *arena, Value *value);
-/* Gives each record a verdict, and each sound one a row. */
+/* Gives a verdict and a row to each record that has no fault yet. Adds to the block's scratch. */
 void convert_block(const RowFormat *format, Block *block);

@@ -306,7 +306,9 @@ Fault datetime_parse(Span text, const Type *type, const char *format, bool round
         *value = (Value){.kind = VALUE_TIME, .integer = time};
         return time < DATETIME_DAY ? FAULT_NONE : FAULT_RANGE;
     }
-    *value = (Value){.kind = type->kind == TYPE_TIMESTAMP ? VALUE_TIMESTAMP : VALUE_TIMESTAMPTZ,
+    const bool zoneless =
+        type->kind == TYPE_TIMESTAMP || (!parts.has_zone && (type->quirks & QUIRK_OWN_ZONE));
+    *value = (Value){.kind = zoneless ? VALUE_TIMESTAMP : VALUE_TIMESTAMPTZ,
                      .integer = days * DATETIME_DAY + time};
     return value->integer >= days_since_1970(1, 1, 1) * DATETIME_DAY &&
                    value->integer < days_since_1970(LAST_YEAR + 1, 1, 1) * DATETIME_DAY

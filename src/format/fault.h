@@ -6,7 +6,7 @@
 typedef enum {
     FAULT_NONE,
     FAULT_EMPTY_ROW, /* skipped, not rejected */
-    FAULT_DISCARDED, /* by a trigger: skipped, not rejected */
+    FAULT_DISCARDED, /* by a trigger or on_duplicate: skipped, not rejected */
     FAULT_BAD_CLOSE,
     FAULT_UNCLOSED,
     FAULT_TOO_LONG,
@@ -26,6 +26,9 @@ typedef enum {
     FAULT_FOREIGN_KEY,
     FAULT_CHECK,
     FAULT_REFUSED,
+    FAULT_NO_ROW,
+    FAULT_NUL,
+    FAULT_ELSEWHERE = 255, /* never stored: the record is another run's, or another instance's */
 } Fault;
 
 static inline bool fault_rejects(Fault fault)

@@ -97,6 +97,11 @@ static inline __attribute__((always_inline)) bool fits_plainly(int64_t digits, i
 {
     const int64_t size = llabs(digits);
     const bool any_double_holds = size < powers_of_ten[DBL_DIG];
+    if (type->quirks & QUIRK_AS_SINGLE) {
+        enum { EXACT_POWERS = 10 };
+        *value = (Value){.kind = VALUE_FLOAT, .real = (float)digits / (float)powers_of_ten[scale]};
+        return type->kind == TYPE_FLOAT && size < powers_of_ten[FLT_DIG] && scale <= EXACT_POWERS;
+    }
     if (type->kind == TYPE_FLOAT) {
         /* Both operands are exact, so the one division rounds correctly. */
         *value =
@@ -219,20 +224,20 @@ static void round_to_scale(Digits *digits, int scale)
     drop_trailing_zeros(digits);
 }
 
-static double digits_as_double(const Digits *digits)
+static double digits_as_real(const Digits *digits, bool single)
 {
     char text[sizeof digits->text + NUMBER_TEXT_SIZE + 4];
     char *end = mempcpy(text, digits->negative ? "-0." : "+0.", 3);
     end = mempcpy(end, digits->text, (size_t)digits->count);
     *end++ = 'e';
     number_format(&(Value){.kind = VALUE_INTEGER, .integer = digits->point}, end);
-    return strtod(text, NULL);
+    return single ? strtof(text, NULL) : strtod(text, NULL);
 }
 
 /* Whether the double, printed to as many digits as were written, gives those digits again. */
-static bool double_holds(const Digits *digits, double real)
+static bool real_holds(const Digits *digits, double real, bool single)
 {
-    if (digits->count == 0 || (digits->count <= DBL_DIG && isnormal(real)))
+    if (digits->count == 0 || (digits->count <= DBL_DIG && isnormal(real) && !single))
         return true;
     char text[sizeof digits->text + 24];
     snprintf(text, sizeof text, "%.*e", digits->count - 1, fabs(real));
@@ -292,11 +297,12 @@ static Fault settle_exact(Digits *digits, const Type *type, bool round, Arena *a
     const bool is_word = scale_of(digits) == 0 && digits_as_word(digits, 0, &word);
     if (type->kind == TYPE_INTEGER && !(is_word && word >= type->min && word <= type->max))
         return FAULT_RANGE;
-    if (type->quirks & (QUIRK_AS_DOUBLE | (is_word ? 0 : QUIRK_AS_NUMERIC))) {
-        const double real = digits_as_double(digits);
+    if (type->quirks & (QUIRK_AS_SINGLE | QUIRK_AS_DOUBLE | (is_word ? 0 : QUIRK_AS_NUMERIC))) {
+        const bool single = type->quirks & QUIRK_AS_SINGLE;
+        const double real = digits_as_real(digits, single);
         if (digits->count > 0 && !isnormal(real))
             return FAULT_RANGE;
-        if (!round && !double_holds(digits, real))
+        if (!round && !real_holds(digits, real, single))
             return FAULT_PRECISION;
     }
     *value = type->kind == TYPE_INTEGER
@@ -305,14 +311,14 @@ static Fault settle_exact(Digits *digits, const Type *type, bool round, Arena *a
     return FAULT_NONE;
 }
 
-static Fault settle_float(const Digits *digits, bool round, Value *value)
+static Fault settle_float(const Digits *digits, bool single, bool round, Value *value)
 {
-    const double real = digits_as_double(digits);
+    const double real = digits_as_real(digits, single);
     if (isinf(real) || (real == 0 && digits->count > 0))
         return FAULT_RANGE;
     /* Programs print fractions to 17 digits in several ways. Whole numbers may be identifiers. */
-    const bool printed_float = digits->count <= DBL_DECIMAL_DIG && scale_of(digits) > 0;
-    if (!round && !printed_float && !double_holds(digits, real))
+    const bool printed_float = !single && digits->count <= DBL_DECIMAL_DIG && scale_of(digits) > 0;
+    if (!round && !printed_float && !real_holds(digits, real, single))
         return FAULT_PRECISION;
     *value = (Value){.kind = VALUE_FLOAT, .real = real};
     return FAULT_NONE;
@@ -337,8 +343,9 @@ parse_any(Span text, const Type *type, const NumberStyle *style, Arena *arena, V
         return read_non_finite(text, type, value);
     if (fault)
         return fault;
-    return type->kind == TYPE_FLOAT ? settle_float(&digits, style->round, value)
-                                    : settle_exact(&digits, type, style->round, arena, value);
+    return type->kind == TYPE_FLOAT
+               ? settle_float(&digits, type->quirks & QUIRK_AS_SINGLE, style->round, value)
+               : settle_exact(&digits, type, style->round, arena, value);
 }
 
 Fault number_parse(Span text, const Type *type, const NumberStyle *style, Arena *arena,
@@ -376,7 +383,7 @@ bool number_would_be_respelled(Span text)
         return fault != FAULT_SYNTAX;
     Value value = {.kind = VALUE_INTEGER};
     if (scale_of(&digits) > 0 || !digits_as_word(&digits, 0, &value.integer))
-        value = (Value){.kind = VALUE_FLOAT, .real = digits_as_double(&digits)};
+        value = (Value){.kind = VALUE_FLOAT, .real = digits_as_real(&digits, false)};
     char spelled[NUMBER_TEXT_SIZE];
     return !span_equal(text, (Span){spelled, number_format(&value, spelled)}) ||
            (value.kind == VALUE_FLOAT &&

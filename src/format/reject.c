@@ -49,6 +49,7 @@ static const char *syntax_reason(const Converter *converter, Arena *arena)
         [TYPE_TIME] = "not a time like 23:59:59",
         [TYPE_TIMESTAMP] = "not a timestamp like 2024-12-31 23:59:59",
         [TYPE_TIMESTAMPTZ] = "not a timestamp like 2024-12-31 23:59:59+01:00",
+        [TYPE_UUID] = "not a UUID",
         [TYPE_BLOB] = "not pairs of hex digits after \\x",
     };
     if (converter->date_format)
@@ -63,6 +64,8 @@ const char *reject_reason(const Converter *converter, Fault code, Arena *arena)
     switch (code) {
     case FAULT_ENCODING:
         return "not valid in the encoding UTF-8";
+    case FAULT_NUL:
+        return "holds a NUL byte, which this database cannot store in text";
     case FAULT_MISSING:
         return "NULL in a NOT NULL column";
     case FAULT_RANGE:
@@ -162,7 +165,7 @@ static const char *record_reason(const RowFormat *format, const Block *block, si
     const size_t fields = block_field_count(block, record);
     switch (block->records[record].fault) {
     case FAULT_BAD_CLOSE:
-        return "a quoted field closes badly: its closing quote must end the field";
+        return "a quoted field closes badly: the next quote is not at the end of a field";
     case FAULT_UNCLOSED:
         return "a quoted field never closes";
     case FAULT_TOO_LONG:
@@ -204,6 +207,10 @@ Reject reject_of_refusal(const RowFormat *format, const Block *block, size_t rec
                          const char *column, const char *reason, Arena *arena)
 {
     Reject reject = locate(block, record, code);
+    if (!fault_rejects(code)) {
+        reject.bytes.length = 0;
+        return reject;
+    }
     reject.reason = span_of(reason);
     reject.column = span_of(column);
     for (size_t i = 0; i < format->column_count; i++)
@@ -214,9 +221,9 @@ Reject reject_of_refusal(const RowFormat *format, const Block *block, size_t rec
     return reject;
 }
 
-void reject_format(const Reject *reject, const char *file, Buffer *out)
+void reject_format(const Reject *reject, Buffer *out)
 {
-    text_escape(out, span_of(file));
+    text_escape(out, span_of(reject->source));
     buffer_add_char(out, ':');
     const Value line = {.kind = VALUE_INTEGER, .integer = (int64_t)reject->at.line};
     out->length += number_format(&line, buffer_room(out, NUMBER_TEXT_SIZE));

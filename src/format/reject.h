@@ -6,6 +6,7 @@
 typedef struct {
     Fault code;
     uint32_t file;      /* which of the load's sources, from 0 */
+    const char *source; /* that file's name */
     uint32_t partition; /* from 0 */
     uint32_t field;     /* from 1; 0 if the fault is not in one field */
     Position at;
@@ -25,4 +26,4 @@ Reject reject_of_refusal(const RowFormat *format, const Block *block, size_t rec
 /* What is wrong with a value that `converter` refused. */
 const char *reject_reason(const Converter *converter, Fault code, Arena *arena);
 /* Adds "file:line: column: reason: value (hint)", safe to print, with no line end. */
-void reject_format(const Reject *reject, const char *file, Buffer *out);
+void reject_format(const Reject *reject, Buffer *out);

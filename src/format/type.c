@@ -10,7 +10,7 @@ const char *type_kind_name(TypeKind kind)
 {
     static const char *const names[TYPE_KIND_COUNT] = {
         "auto", "text", "integer",   "decimal",     "float", "boolean",
-        "date", "time", "timestamp", "timestamptz", "blob",
+        "date", "time", "timestamp", "timestamptz", "blob",  "uuid",
     };
     return names[kind];
 }
@@ -72,7 +72,7 @@ bool type_parse(const char *text, Type *type)
 {
     const Span name = span_trim((Span){text, strcspn(text, "(")});
     const char *close = strchr(text, ')');
-    for (TypeKind kind = 0; kind < TYPE_KIND_COUNT; kind++) {
+    for (TypeKind kind = 0; kind < TYPE_UUID; kind++) {
         if (span_is(name, type_kind_name(kind))) {
             *type = type_of(kind);
             return type_apply_limits(type, text) && (!close || close[1] == '\0');

@@ -19,6 +19,7 @@ typedef enum {
     TYPE_TIMESTAMP,
     TYPE_TIMESTAMPTZ,
     TYPE_BLOB,
+    TYPE_UUID, /* only ever a table's own type; its values are blobs of 16 bytes */
     TYPE_KIND_COUNT,
 } TypeKind;
 
@@ -28,6 +29,10 @@ typedef enum {
     QUIRK_AS_DOUBLE = 2,   /* every number is kept as a double */
     QUIRK_AS_NUMERIC = 4,  /* numbers other than 64-bit integers are kept as doubles */
     QUIRK_PARSES_TEXT = 8, /* text that looks like a number is kept as that number */
+    QUIRK_AS_SINGLE = 16,  /* every number is kept as a single-precision float */
+    QUIRK_NO_NUL = 32,     /* text cannot hold a NUL */
+    QUIRK_NOT_TEXT = 64,   /* text is only how values reach the server's own parser */
+    QUIRK_OWN_ZONE = 128,  /* a time with no offset is in the server's zone, so it stays zoneless */
 } TypeQuirk;
 
 enum { TYPE_UNLIMITED = INT32_MAX, TYPE_MOST_DIGITS = 1000 };

@@ -31,6 +31,22 @@ static bool changed(const Source *source, Error *error)
     return error_fail(error, "%s changed while it was being loaded", source->path);
 }
 
+bool source_reopen(const Source *source, Source *copy, Error *error)
+{
+    *copy = *source;
+    copy->fd = source->fd >= 0 ? fcntl(source->fd, F_DUPFD_CLOEXEC, 0)
+                               : open(source->path, O_RDONLY | O_CLOEXEC);
+    return copy->fd >= 0 ? source_check_unchanged(copy, error)
+                         : error_fail(error, "cannot read %s: %m", source->path);
+}
+
+void source_shelve(Source *source)
+{
+    if (source->path && source->fd >= 0)
+        close(source->fd);
+    source->fd = -1;
+}
+
 bool source_read(const Source *source, uint64_t offset, char *out, size_t length, Error *error)
 {
     for (size_t done = 0; done < length;) {
@@ -71,11 +87,4 @@ bool source_check_unchanged(const Source *source, Error *error)
             info.st_mtim.tv_sec == source->modified.tv_sec &&
             info.st_mtim.tv_nsec == source->modified.tv_nsec) ||
            changed(source, error);
-}
-
-void source_close(Source *source)
-{
-    if (source->path && source->fd >= 0)
-        close(source->fd);
-    *source = (Source){.fd = -1};
 }

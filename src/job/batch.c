@@ -3,33 +3,45 @@
 #include "base/clock.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum { BATCH_BYTES = 8 << 20, JOURNAL_BUFFER_BYTES = 256 * 1024 };
 
 static const double batch_seconds = 1;
 
-static void note_opened(Batch *batch)
+static void start_counting(Batch *batch, bool open)
 {
-    batch->open = true;
+    batch->open = open;
     batch->opened_at = clock_now();
     batch->records = 0;
     batch->first_offset = batch->next.offset;
 }
 
-static void return_to_committed(Batch *batch)
+Batch *batch_new(Attempt *attempt, size_t stream, Db *db, bool begun)
 {
-    memcpy(batch->written, batch->entry.partitions,
-           batch->entry.partition_count * sizeof *batch->written);
-    batch->total = ledger_total(&batch->entry);
-    batch->next = batch->entry.partitions[0].next;
-    batch_show(batch);
+    Batch *batch = memory_zeroed(1, sizeof *batch);
+    batch->attempt = attempt;
+    batch->stream = stream;
+    batch->db = db;
+    start_counting(batch, begun);
+    return batch;
 }
 
-void batch_start(Batch *batch, Arena *arena)
+static Position lowest_checkpoint(const Batch *batch)
 {
-    batch->written = ARENA_NEW(arena, Checkpoint, batch->entry.partition_count);
-    return_to_committed(batch);
-    note_opened(batch);
+    Position lowest = {UINT64_MAX, 0};
+    FOR_EACH_PARTITION(partition, batch)
+    if (batch->attempt->entry.partitions[partition].next.offset < lowest.offset)
+        lowest = batch->attempt->entry.partitions[partition].next;
+    return lowest;
+}
+
+void batch_turn_to_file(Batch *batch, Position start)
+{
+    batch->next = batch->journaled = start;
+    batch->committed = lowest_checkpoint(batch);
+    batch->first_offset = start.offset;
+    batch->finished = batch->has_obeyed = false;
 }
 
 bool batch_open(Batch *batch, Error *error)
@@ -38,36 +50,55 @@ bool batch_open(Batch *batch, Error *error)
         return true;
     if (batch->db && !batch->db->driver->begin(batch->db, error))
         return false;
-    note_opened(batch);
+    start_counting(batch, true);
     return true;
 }
 
-static bool write_journal(Batch *batch, Error *error)
+static bool write_journal(Batch *batch, bool sync, Error *error)
 {
-    const bool ok = journal_append(batch->journal, buffer_span(&batch->unjournaled), error);
+    Attempt *attempt = batch->attempt;
+    pthread_mutex_lock(&attempt->journal_lock);
+    batch->journaled = batch->next;
+    Reject watermark = {
+        .code = (Fault)JOURNAL_WATERMARK, .file = attempt->entry.file, .at = batch->next};
+    for (size_t i = 0; i < attempt->stream_count; i++)
+        if (attempt->batches[i]->journaled.offset < watermark.at.offset)
+            watermark.at = attempt->batches[i]->journaled;
+    if (batch->unjournaled.length > 0)
+        journal_encode(&watermark, &batch->unjournaled);
+    const bool ok = journal_append(&attempt->journal, buffer_span(&batch->unjournaled), error) &&
+                    (!sync || journal_sync(&attempt->journal, error));
+    pthread_mutex_unlock(&attempt->journal_lock);
     batch->unjournaled.length = 0;
     return ok;
 }
 
 bool batch_add_unloaded(Batch *batch, const Reject *reject, Error *error)
 {
-    Counts *counts = &batch->written[reject->partition].counts;
     const Counts one = {.rejected = fault_rejects(reject->code),
                         .skipped = !fault_rejects(reject->code)};
-    *counts = counts_sum(*counts, one);
-    batch->total = counts_sum(batch->total, one);
+    batch->uncommitted[reject->partition] = counts_sum(batch->uncommitted[reject->partition], one);
+    batch->unledgered[reject->partition] = counts_sum(batch->unledgered[reject->partition], one);
     batch->records++;
+    /* Named with each write, so that a file without rejects costs the journal nothing. */
+    if (batch->unjournaled.length == 0)
+        journal_encode(&(Reject){.code = (Fault)JOURNAL_SOURCE,
+                                 .file = reject->file,
+                                 .value = span_of(reject->source)},
+                       &batch->unjournaled);
     journal_encode(reject, &batch->unjournaled);
-    return batch->unjournaled.length < JOURNAL_BUFFER_BYTES || write_journal(batch, error);
+    batch->next = reject->at;
+    return batch->unjournaled.length < JOURNAL_BUFFER_BYTES || write_journal(batch, false, error);
 }
 
 bool batch_must_stay_open(const Batch *batch)
 {
+    const Attempt *attempt = batch->attempt;
     /* The old rows of a truncated table go only together with a new one. */
-    const bool bare_truncate = task_option(batch->task, OPTION_TRUNCATE)->number &&
-                               batch->entry_is_new && batch->total.loaded == 0;
-    return batch->db &&
-           (option_is(task_option(batch->task, OPTION_COMMIT), "task") || bare_truncate);
+    const bool bare_truncate = task_option(attempt->task, OPTION_TRUNCATE)->number &&
+                               attempt->is_new && attempt->loaded == 0;
+    return batch->db && (option_is(task_option(attempt->task, OPTION_COMMIT), "task") ||
+                         bare_truncate || survey_lacks_ledger(&attempt->survey));
 }
 
 double batch_deadline(const Batch *batch)
@@ -77,38 +108,90 @@ double batch_deadline(const Batch *batch)
 
 bool batch_is_full(const Batch *batch, const Orders *orders)
 {
-    return orders->commit_rows ? batch->records >= orders->commit_rows
-                               : batch->next.offset - batch->first_offset >= BATCH_BYTES;
+    const Attempt *attempt = batch->attempt;
+    /* A stream's share of the source is that of its partitions. */
+    const uint64_t own = (attempt_end_partition(attempt) - attempt->task->range.first);
+    const uint64_t bytes = (batch->next.offset - batch->first_offset) * own /
+                           (attempt->entry.partition_count * attempt->stream_count);
+    return orders->commit_rows ? batch->records >= orders->commit_rows : bytes >= BATCH_BYTES;
 }
 
-static bool commit_to_target(Batch *batch, Error *error)
+static bool advance_ledger(Batch *batch, Error *error)
 {
-    if (!journal_sync(batch->journal, error) ||
-        !source_check_unchanged(&batch->task->source, error))
-        return false;
-    for (size_t i = 0; i < batch->entry.partition_count; i++)
-        if (batch->next.offset != batch->entry.partitions[i].next.offset &&
-            !ledger_advance(batch->ledger, &batch->entry, i, &batch->entry.partitions[i],
-                            &batch->written[i], error))
+    Attempt *attempt = batch->attempt;
+    FOR_EACH_PARTITION(partition, batch)
+    {
+        Checkpoint *checkpoint = &attempt->entry.partitions[partition];
+        const Checkpoint to = {batch->next,
+                               counts_sum(checkpoint->counts, batch->unledgered[partition])};
+        batch->unledgered[partition] = (Counts){0};
+        /* After a resume, a partition may be ahead of its stream. */
+        if (to.next.offset <= checkpoint->next.offset)
+            continue;
+        if (!batch->db)
+            *checkpoint = to;
+        else if (!ledger_advance(&attempt->survey.ledger, batch->db, &attempt->entry, partition, to,
+                                 error))
             return false;
-    return batch->db->driver->commit(batch->db, error);
+    }
+    return true;
+}
+
+bool batch_record(Batch *batch, Error *error)
+{
+    return write_journal(batch, false, error) &&
+           source_check_unchanged(&batch->attempt->source, error) && advance_ledger(batch, error);
+}
+
+/* Moves the transaction's counts to the committed ones, or drops them. */
+static bool conclude(Batch *batch, bool committed, Error *error)
+{
+    Attempt *attempt = batch->attempt;
+    pthread_mutex_lock(&attempt->lock);
+    if (committed)
+        batch->committed = lowest_checkpoint(batch);
+    else
+        batch->next = batch->committed;
+    FOR_EACH_PARTITION(partition, batch)
+    {
+        Counts *counts = &batch->uncommitted[partition];
+        if (committed)
+            attempt->progress.committed[partition] =
+                counts_sum(attempt->progress.committed[partition], *counts);
+        *counts = (Counts){0};
+    }
+    Place lowest = {attempt->entry.file, batch->committed};
+    for (size_t i = 0; i < attempt->stream_count; i++)
+        if (attempt->batches[i]->committed.offset < lowest.at.offset)
+            lowest.at = attempt->batches[i]->committed;
+    attempt->hindsight->progressed |= committed && batch->records > 0;
+    const bool ok =
+        !committed || !attempt->files || status_files_advance(attempt->files, lowest, error);
+    pthread_mutex_unlock(&attempt->lock);
+    start_counting(batch, false);
+    batch_show(batch);
+    return ok;
 }
 
 bool batch_commit_last(Batch *batch, Error *error)
 {
+    Attempt *attempt = batch->attempt;
     if (!batch->open)
         return true;
-    for (size_t i = 0; i < batch->entry.partition_count; i++)
-        batch->written[i].next = batch->next;
-    if (!write_journal(batch, error) || (batch->db && !commit_to_target(batch, error)))
+    if (!batch_record(batch, error) || (batch->db && !write_journal(batch, true, error)))
         return false;
-    batch->open = batch->entry_is_new = false;
-    batch->records = 0;
-    batch->first_offset = batch->next.offset;
-    memcpy(batch->entry.partitions, batch->written,
-           batch->entry.partition_count * sizeof *batch->written);
-    batch_show(batch);
-    return !batch->files || status_files_advance(batch->files, batch->next, error);
+    if (batch->stream == 0 && attempt->is_new)
+        attempt->is_new = false; /* a COMMIT that fails may still have landed */
+    if (batch->db && !batch->db->driver->commit(batch->db, error)) {
+        if (error->transient && survey_lacks_ledger(&attempt->survey))
+            error_fail(
+                error,
+                "the connection failed during COMMIT, and without a ledger only the table can tell "
+                "whether the rows are in it: %s",
+                error->message);
+        return false;
+    }
+    return conclude(batch, true, error);
 }
 
 bool batch_commit(Batch *batch, Error *error)
@@ -118,23 +201,39 @@ bool batch_commit(Batch *batch, Error *error)
 
 void batch_roll_back(Batch *batch, bool show_rejects)
 {
+    Attempt *attempt = batch->attempt;
     Error already_failing;
+    if (!batch->open)
+        return;
     if (batch->db)
         batch->db->driver->roll_back(batch->db);
-    if (show_rejects && batch->entry_is_new && batch->files &&
-        write_journal(batch, &already_failing))
-        status_files_show_rejects(batch->files, batch->next);
-    batch->open = false;
-    return_to_committed(batch);
+    if (show_rejects && attempt->is_new && attempt->files &&
+        write_journal(batch, false, &already_failing))
+        status_files_show_rejects(attempt->files, (Place){attempt->entry.file, batch->next});
+    batch->unjournaled.length = 0;
+    conclude(batch, false, &already_failing);
 }
 
 void batch_show(const Batch *batch)
 {
-    task_show_progress(batch->task, &batch->plan->layout.choice, batch->entry.partitions,
-                       batch->written, batch->next.offset);
+    Attempt *attempt = batch->attempt;
+    Progress *progress = &attempt->progress;
+    pthread_mutex_lock(&attempt->lock);
+    FOR_EACH_PARTITION(partition, batch)
+    {
+        const uint64_t checkpoint = batch->open ? attempt->entry.partitions[partition].next.offset
+                                                : batch->committed.offset;
+        progress->pending[partition] = batch->uncommitted[partition];
+        progress->reached[partition] =
+            attempt->bytes_before +
+            (checkpoint > batch->next.offset ? checkpoint : batch->next.offset);
+    }
+    task_show_progress(attempt->task, progress);
+    pthread_mutex_unlock(&attempt->lock);
 }
 
 void batch_free(Batch *batch)
 {
     buffer_free(&batch->unjournaled);
+    free(batch);
 }

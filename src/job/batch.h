@@ -1,35 +1,15 @@
 /*
- * The open transaction. A commit syncs the journal, then advances the ledger beside the rows, and
+ * A stream's transaction. A commit syncs the journal, then advances the ledger beside the rows, and
  * only then lets the counts and the status files follow. A crash between any two is safe.
  */
 #pragma once
 
-#include "job/status_files.h"
-#include "job/survey.h"
-#include "run/journal.h"
+#include "job/attempt.h"
 
-typedef struct {
-    Task *task;
-    const Plan *plan;
-    Db *db; /* NULL in a dry run, as are `ledger` and `files` */
-    const Ledger *ledger;
-    StatusFiles *files;
-    Journal *journal;
-
-    LedgerEntry entry;   /* as committed */
-    bool entry_is_new;   /* nothing of the load is committed yet */
-    Checkpoint *written; /* with the open transaction, for each partition */
-    Counts total;        /* likewise */
-    Position next;       /* the first record that is not counted */
-    Buffer unjournaled;
-
-    bool open;
-    double opened_at;
-    uint64_t records, first_offset; /* of this transaction */
-} Batch;
-
-/* For a transaction that the caller has begun. Takes up the counts of `batch->entry`. */
-void batch_start(Batch *batch, Arena *arena);
+/* `begun`: the caller has begun its transaction. */
+Batch *batch_new(Attempt *attempt, size_t stream, Db *db, bool begun);
+/* Turns to the attempt's present file, at `start`. */
+void batch_turn_to_file(Batch *batch, Position start);
 bool batch_open(Batch *batch, Error *error);
 /* Counts a record as rejected or skipped. */
 bool batch_add_unloaded(Batch *batch, const Reject *reject, Error *error);
@@ -38,6 +18,8 @@ bool batch_must_stay_open(const Batch *batch);
 /* When the transaction is due to commit by its age. */
 double batch_deadline(const Batch *batch);
 bool batch_is_full(const Batch *batch, const Orders *orders);
+/* Brings the journal and the ledger up to date, inside the transaction. */
+bool batch_record(Batch *batch, Error *error);
 /* Commits, unless nothing is open or the transaction must stay so. */
 bool batch_commit(Batch *batch, Error *error);
 /* Commits whatever is open. */
@@ -49,7 +31,7 @@ void batch_free(Batch *batch);
 
 static inline void batch_add_loaded(Batch *batch, size_t partition)
 {
-    batch->written[partition].counts.loaded++;
-    batch->total.loaded++;
+    batch->uncommitted[partition].loaded++;
+    batch->unledgered[partition].loaded++;
     batch->records++;
 }

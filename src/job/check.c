@@ -1,7 +1,7 @@
 #include "job/check.h"
 
 #include "base/path.h"
-#include "job/status_files.h"
+#include "job/status_output.h"
 #include "job/survey.h"
 
 static bool check_hooks(const Task *task, Db *db, Error *error)
@@ -15,62 +15,114 @@ static bool check_hooks(const Task *task, Db *db, Error *error)
     return true;
 }
 
-static bool claim_load(Task *task, Db *db, Arena *arena, Error *error)
+bool check_open_sources(Task *task, Error *error)
+{
+    const OptionValue *source = task_option(task, OPTION_SOURCE);
+    const char *target = task_option(task, OPTION_TARGET)->text;
+    if (!source_list_open(&task->sources, source->text, source->folder_length, &task->job->arena,
+                          error))
+        return false;
+    for (size_t i = 0; i < task->sources.count; i++)
+        if (path_same_file(task->sources.files[i].source.path, target))
+            return error_refuse(error, "%s is both the source and the target", target);
+    return true;
+}
+
+static bool hash_sources(Task *task, Error *error)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < task->sources.count; i++) {
+        SourceFile *file = &task->sources.files[i];
+        Source source = {0};
+        /* A dry run has no use for the ledger, and need only tell its files apart. */
+        if (task->job->options.dry_run)
+            file->hash = hash_of(span_of(file->source.path));
+        else
+            ok = source_reopen(&file->source, &source, error) &&
+                 source_hash(&source, task_waiter(task), &file->hash, error);
+        source_shelve(&source);
+    }
+    return ok;
+}
+
+/* On this host, by the load's state; on any host, by the server's locks. */
+static bool claim_load(Task *task, const Survey *survey, Arena *arena, Error *error)
 {
     const JobOptions *options = &task->job->options;
-    DbTable *table;
-    if (options->dry_run)
+    Db *db = survey->ledger.db;
+    if (options->dry_run || options->check_only)
         return true;
-    if (!plan_find_table(task->settings, db, arena, &table, error) ||
-        !source_hash(&task->source, task_waiter(task), &task->source_hash, error))
-        return false;
-    const char *key =
-        arena_printf(arena, "%s\n%s\n%s", db->identity, table->identity, task->source_hash.hex);
-    return options->check_only || load_state_acquire(&task->state, key, &task->job->arena, error);
+    const char *name = arena_printf(arena, "%s\n%s", db->identity, survey_load_name(survey, arena));
+    const bool ok = load_state_acquire(&task->state, name, task->range, &task->job->arena, error) &&
+                    (!db->driver->claim || (db->driver->begin(db, error) &&
+                                            survey_claim(survey, db, true, arena, error)));
+    db->driver->roll_back(db);
+    return ok;
 }
 
 static bool check_status_files(Task *task, Error *error)
 {
     for (StatusFile file = 0; file < STATUS_FILE_COUNT && !task->job->options.dry_run; file++)
         if (task_option(task, task_file_option(file))->number &&
-            !status_files_check(task, file, error))
+            !status_output_check(task, file, error))
             return false;
     return true;
 }
 
-static void show_survey(Task *task, const Survey *survey)
+static bool check_plans(Task *task, Survey *survey, Error *error)
 {
-    const LayoutChoice *layout = &survey->plan.layout.choice;
-    Arena arena = {0};
-    const Checkpoint *partitions = survey->resumed
-                                       ? survey->resumed->partitions
-                                       : ARENA_NEW(&arena, Checkpoint, layout->partitions);
-    task->status->table = task_status_text(task, survey->plan.table->name);
-    task->status->bytes_total = task->source.size;
-    task_show_progress(task, layout, partitions, partitions, partitions[0].next.offset);
-    arena_free(&arena);
+    const bool tell = task->job->options.check_only;
+    const Selection *selection = &survey->selection;
+    /* before_sql may be about to make the table fit, and the load looks again after it. */
+    const char *hook = selection->resumed ? NULL : task_option(task, OPTION_BEFORE_SQL)->text;
+    const bool may_change =
+        hook && (strcasestr(hook, "alter table") || strcasestr(hook, "create table"));
+    if (tell)
+        survey_tell(survey);
+    bool ok = true;
+    for (size_t i = 0; ok && i < selection->step_count; i++) {
+        const Step *step = &selection->steps[i];
+        Arena arena = {0};
+        Source source = {0};
+        Plan plan = {0};
+        ok = source_reopen(&step->file->source, &source, error) &&
+             survey_plan(survey, step, &source, &arena, &plan, error);
+        if (ok && tell)
+            survey_tell_plan(survey, step, &plan);
+        if (!ok && may_change && plan.table) {
+            task_log(task, tell, "unless before_sql changes the table: %s", error->message);
+            ok = true;
+        }
+        source_shelve(&source);
+        arena_free(&arena);
+    }
+    return ok;
+}
+
+static void show_survey(Task *task, const Survey *survey, Arena *arena)
+{
+    Progress *progress = ARENA_NEW(arena, Progress, 1);
+    survey_progress(survey, progress);
+    task->status->table = task_status_text(task, survey->table->name);
+    task->status->err_file = task_status_text(task, status_output_path(task, STATUS_ERR, 0, arena));
+    task_show_progress(task, progress);
 }
 
 bool check_task(Task *task, Error *error)
 {
-    const char *target = task_option(task, OPTION_TARGET)->text;
-    if (!source_open(&task->source, task_option(task, OPTION_SOURCE)->text, error))
-        return false;
-    if (path_same_file(task->source.path, target))
-        return error_refuse(error, "%s is both the source and the target", target);
-    Db *db = db_connect(target, DB_INSPECT, error);
+    Db *db = db_connect(task_option(task, OPTION_TARGET)->text, DB_INSPECT, error);
     if (!db)
         return false;
     task_watch_db(task, db);
     Arena arena = {0};
-    Survey survey;
-    const bool ok = claim_load(task, db, &arena, error) &&
-                    survey_take(task, db, task->job->options.mode, &arena, &survey, error) &&
-                    check_hooks(task, db, error) && check_status_files(task, error);
+    Survey survey = {0};
+    const bool ok = survey_look(&survey, task, db, &arena, error) && hash_sources(task, error) &&
+                    claim_load(task, &survey, &arena, error) &&
+                    survey_select(&survey, NULL, &arena, error) &&
+                    check_plans(task, &survey, error) && check_hooks(task, db, error) &&
+                    check_status_files(task, error);
     if (ok)
-        show_survey(task, &survey);
-    if (ok && task->job->options.check_only)
-        survey_tell(task, &survey);
+        show_survey(task, &survey, &arena);
     arena_free(&arena);
     db_close(db);
     return ok;

@@ -3,7 +3,9 @@
 
 #include "job/task.h"
 
-/* Opens and hashes the source, and locks the load unless the job is a check or a dry run. */
+/* First, for every task: a status file may not be any task's source. */
+bool check_open_sources(Task *task, Error *error);
+/* Hashes the sources, and locks the load unless the job is a check or a dry run. */
 bool check_task(Task *task, Error *error);
 /* A resume takes up the values that were steered into the load. Any other run drops them. */
 void check_take_up_live_values(Task *task);

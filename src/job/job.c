@@ -1,10 +1,12 @@
 #include "job/job.h"
 
 #include "base/clock.h"
+#include "base/thread.h"
 #include "job/check.h"
 #include "job/load.h"
 #include "job/monitor.h"
 #include "job/task.h"
+#include "plan/plan.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -30,12 +32,14 @@ static void init_task(Job *job, size_t index)
     task->job = job;
     task->settings = job->settings->tasks[index];
     task->status = &job->status.tasks[index];
+    task->range = settings_range(task->settings);
     memcpy(task->at_start, task->settings->values, sizeof task->at_start);
     *task->status = (TaskStatus){
         .name = task_status_text(task, task->settings->name),
         .source = task_status_text(task, task_option(task, OPTION_SOURCE)->text),
         .target = task_status_text(task, task_option(task, OPTION_TARGET)->text),
-        .operation = task_option(task, OPTION_OPERATION)->text,
+        .operation = plan_operation_name(task->settings),
+        .err_file = "",
         .table = "",
         .message = "",
         .journal = "",
@@ -54,6 +58,9 @@ Job *job_new(Settings *settings, const JobOptions *options, JobObserver observer
     pthread_mutex_init(&job->lock, NULL);
     pthread_cond_init(&job->changed, NULL);
     block_stop_signals(job);
+    /* libpq would pass these on, and the client's settings must change no value. */
+    unsetenv("PGTZ");
+    unsetenv("PGDATESTYLE");
     job->status = (RunStatus){
         .job = text_escaped(&job->arena, settings->values[OPTION_NAME].text),
         .pid = getpid(),
@@ -70,12 +77,15 @@ Job *job_new(Settings *settings, const JobOptions *options, JobObserver observer
 
 ExitCode job_check(Job *job, Diagnostics *diagnostics)
 {
+    const size_t count = job->status.task_count;
+    bool *failed = ARENA_NEW(&job->arena, bool, count);
     ExitCode code = EXIT_DONE;
-    for (size_t i = 0; i < job->status.task_count && code != EXIT_STOPPED; i++) {
-        Task *task = &job->tasks[i];
+    for (size_t i = 0; i < 2 * count && code != EXIT_STOPPED; i++) {
+        Task *task = &job->tasks[i % count];
         Error error;
-        if (check_task(task, &error))
+        if (failed[i % count] || (i < count ? check_open_sources : check_task)(task, &error))
             continue;
+        failed[i % count] = true;
         code = MAX(code, error.code);
         if (task->settings->line)
             error_context(&error, "%s", task->settings->name);
@@ -91,22 +101,39 @@ static RunState state_after(ExitCode code)
     return code == EXIT_REJECT_LIMIT || code == EXIT_STOPPED ? STATE_STOPPED : STATE_FAILED;
 }
 
-static ExitCode run_task(Task *task)
+/* With on_failure = stop, a failure ends the tasks beside it as well as those after it. */
+static void note_exit(Task *task, ExitCode code)
 {
+    Job *job = task->job;
+    const bool goes_on = option_is(&job->settings->values[OPTION_ON_FAILURE], "continue");
+    if (job->is_ending)
+        return;
+    job->status.exit = MAX(job->status.exit, code);
+    job->is_ending = code > EXIT_REJECTS && !goes_on;
+    for (size_t i = 0; job->is_ending && i < job->status.task_count; i++)
+        task_order_stop(&job->tasks[i]);
+}
+
+static void *run_task(void *context)
+{
+    Task *task = context;
     Job *job = task->job;
     Error error = {0};
     const bool ok = load_run(task, &error);
-    /* Exit 2 promises that nothing was changed, and earlier tasks have run. */
-    if (!ok && error.code == EXIT_REFUSED && task != job->tasks)
-        error.code = EXIT_FAILED;
 
     pthread_mutex_lock(&job->lock);
     TaskStatus *status = task->status;
     const Counts counts = status->counts;
+    /* Exit 2 promises that nothing was changed. */
+    if (!ok && error.code == EXIT_REFUSED &&
+        (job->status.task_count > 1 || counts_read(counts) > 0))
+        error.code = EXIT_FAILED;
     const ExitCode code = !ok ? error.code : counts.rejected ? EXIT_REJECTS : EXIT_DONE;
     status->state = state_after(code);
     status->message = ok ? "" : task_status_text(task, error.message);
     load_state_release(&task->state, ok);
+    source_list_close(&task->sources);
+    note_exit(task, code);
     pthread_cond_broadcast(&job->changed);
     pthread_mutex_unlock(&job->lock);
 
@@ -115,23 +142,23 @@ static ExitCode run_task(Task *task)
     task_log(task, false, "%s: %s loaded, %s rejected, %s skipped",
              status_state_name(state_after(code)), text_count(counts.loaded).text,
              text_count(counts.rejected).text, text_count(counts.skipped).text);
-    source_close(&task->source);
-    return code;
+    return NULL;
 }
 
 static void run_tasks(Job *job)
 {
-    const bool goes_on = option_is(&job->settings->values[OPTION_ON_FAILURE], "continue");
-    ExitCode worst = EXIT_DONE;
-    for (size_t i = 0; i < job->status.task_count && (worst <= EXIT_REJECTS || goes_on); i++) {
-        const ExitCode code = run_task(&job->tasks[i]);
-        worst = MAX(worst, code);
+    const size_t count = job->status.task_count;
+    const bool parallel = job->settings->values[OPTION_PARALLEL].number;
+    for (size_t i = 0; i < count && (parallel || !job->is_ending); i++) {
+        if (parallel)
+            job->tasks[i].thread = thread_start(run_task, &job->tasks[i]);
+        else
+            run_task(&job->tasks[i]);
     }
-    if (worst == EXIT_REFUSED && goes_on && job->status.task_count > 1)
-        worst = EXIT_FAILED;
+    for (size_t i = 0; i < count && parallel; i++)
+        pthread_join(job->tasks[i].thread, NULL);
     pthread_mutex_lock(&job->lock);
-    job->status.exit = worst;
-    job->status.state = state_after(worst);
+    job->status.state = state_after(job->status.exit);
     job->status.finished = clock_wall();
     pthread_cond_broadcast(&job->changed);
     pthread_mutex_unlock(&job->lock);
@@ -160,7 +187,7 @@ void job_free(Job *job)
 {
     for (size_t i = 0; i < job->status.task_count; i++) {
         load_state_release(&job->tasks[i].state, false);
-        source_close(&job->tasks[i].source);
+        source_list_close(&job->tasks[i].sources);
     }
     /* Last, so that whoever waits for the run finds its other locks gone too. */
     folder_close(&job->folder);

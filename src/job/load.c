@@ -1,120 +1,101 @@
-/*
- * Each attempt starts from what the ledger says, so a first run, a resume and a retry after a lost
- * transaction are one path.
- */
 #include "job/load.h"
 
 #include "base/clock.h"
-#include "base/path.h"
+#include "job/batch.h"
 #include "job/limit.h"
+#include "job/pass.h"
 #include "job/recovery.h"
-#include "job/stream.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-typedef struct {
-    Task *task;
-    Db *db;
-    RunMode mode;
-    unsigned attempts;
-    Hindsight hindsight;
-} Load;
-
-typedef struct {
-    Load *load;
-    Task *task;
-    Arena arena;
-    Survey survey;
-    Journal journal;
-    Batch batch;
-} Attempt;
+static const double first_back_off_seconds = 0.5;
+static const double longest_back_off_seconds = 30;
 
 static bool run_hook(const Attempt *attempt, OptionId hook, Error *error)
 {
-    Db *db = attempt->load->db;
     const char *sql = task_option(attempt->task, hook)->text;
     if (!sql)
         return true;
     task_log(attempt->task, false, "running %s", option_get(hook)->name);
-    return db->driver->run_script(db, sql, error) ||
+    return attempt->db->driver->run_script(attempt->db, sql, error) ||
            error_context(error, "%s", option_get(hook)->name);
-}
-
-static LedgerEntry new_entry(Attempt *attempt)
-{
-    const Task *task = attempt->task;
-    const Layout *layout = &attempt->survey.plan.layout;
-    Arena *arena = &attempt->arena;
-    const LedgerEntry entry = {
-        .load_id = arena_printf(arena, "%s.%td", task->job->folder.id, task - task->job->tasks + 1),
-        .source_path = text_escaped(arena, path_canonical(arena, task->source.path)),
-        .source_hash = task->source_hash.hex,
-        .first_record = layout->first_record.hex,
-        .layout = layout_store(&layout->choice, arena),
-        .partition_count = layout->choice.partitions,
-        .partitions = ARENA_NEW(arena, Checkpoint, layout->choice.partitions),
-    };
-    for (size_t i = 0; i < entry.partition_count; i++)
-        entry.partitions[i].next = layout->data;
-    return entry;
 }
 
 /* All of this commits with the first batch, or not at all. */
 static bool prepare_target(Attempt *attempt, Error *error)
 {
     Task *task = attempt->task;
-    Db *db = attempt->load->db;
+    Db *db = attempt->db;
     Survey *survey = &attempt->survey;
     /* before_sql may make or change the table. */
-    if (task_option(task, OPTION_BEFORE_SQL)->text &&
-        !(run_hook(attempt, OPTION_BEFORE_SQL, error) &&
-          survey_take(task, db, RUN_AGAIN, &attempt->arena, survey, error)))
+    if ((task_option(task, OPTION_BEFORE_SQL)->text &&
+         !(run_hook(attempt, OPTION_BEFORE_SQL, error) &&
+           survey_look(survey, task, db, &attempt->arena, error))) ||
+        (!survey->ledger.store.exists && survey->ledger.store.creatable &&
+         !ledger_create(&survey->ledger, error)))
         return false;
-    const DbTable *table = survey->plan.table;
-    if (!table->exists && !db_create_table(db, table, error))
-        return false;
+    /* From here on, a resume knows the load's files as those that no other load has finished. */
+    for (const Step *step = survey->selection.steps;
+         step < survey->selection.steps + survey->selection.step_count; step++)
+        if (step->entry && !ledger_drop(&survey->ledger, step->entry->source_hash, error))
+            return false;
+    const DbTable *table = survey->table;
     if (!task_option(task, OPTION_TRUNCATE)->number)
-        return !survey->table_empty || ledger_mark_emptied(&survey->ledger, error);
-    return (db->driver->truncate(db, table, error) ||
+        return !table->exists || table->unreadable || ledger_mark_emptied(&survey->ledger, error);
+    return (!table->exists || db->driver->truncate(db, table, error) ||
             error_context(error, "cannot truncate %s", table->name)) &&
            ledger_forget(&survey->ledger, error);
+}
+
+/* A server's ledger is made in a transaction of its own, or a long first one would hold up all
+ * others. */
+static bool look_at_target(Attempt *attempt, Error *error)
+{
+    Db *db = attempt->db;
+    Survey *survey = &attempt->survey;
+    if (attempt_is_dry(attempt))
+        return survey_look(survey, attempt->task, db, &attempt->arena, error);
+    if (db->driver->is_server &&
+        !(survey_look(survey, attempt->task, db, &attempt->arena, error) &&
+          (survey->ledger.store.exists || !survey->ledger.store.creatable ||
+           ledger_create(&survey->ledger, error))))
+        return false;
+    return db->driver->begin(db, error) &&
+           (!db->driver->is_server || survey_claim(survey, db, true, &attempt->arena, error)) &&
+           survey_look(survey, attempt->task, db, &attempt->arena, error);
 }
 
 static bool begin_load(Attempt *attempt, Error *error)
 {
     Task *task = attempt->task;
-    Batch *batch = &attempt->batch;
     Survey *survey = &attempt->survey;
-    Db *db = task->job->options.dry_run ? NULL : attempt->load->db;
-    if ((db && !db->driver->begin(db, error)) ||
-        !survey_take(task, attempt->load->db, attempt->load->mode, &attempt->arena, survey,
-                     error) ||
-        (db && !survey->resumed && !prepare_target(attempt, error)))
+    Hindsight *hindsight = attempt->hindsight;
+    if (!look_at_target(attempt, error) ||
+        !survey_select(survey, hindsight->own_id, &attempt->arena, error))
         return false;
-    if (attempt->load->attempts++ == 0)
-        survey_tell(task, survey);
-    *batch = (Batch){
-        .task = task,
-        .plan = &survey->plan,
-        .db = db,
-        .ledger = &survey->ledger,
-        .journal = &attempt->journal,
-        .entry = survey->resumed ? *survey->resumed : new_entry(attempt),
-        .entry_is_new = !survey->resumed,
-    };
-    batch->entry.run = task->job->folder.id;
-    batch_start(batch, &attempt->arena);
-    return !db || survey->resumed || ledger_add(&survey->ledger, &batch->entry, error);
+    if (!hindsight->told)
+        survey_tell(survey);
+    const LedgerEntry *resumed = survey->selection.resumed;
+    attempt->is_new = !resumed;
+    attempt->load_id = resumed ? resumed->load_id : hindsight->own_id;
+    attempt->batches[0] = batch_new(attempt, 0, attempt_is_dry(attempt) ? NULL : attempt->db, true);
+    const Counts counts = survey_progress(survey, &attempt->progress);
+    attempt->read = counts_read(counts);
+    attempt->loaded = counts.loaded;
+    attempt->rejected = counts.rejected;
+    task_show_progress(task, &attempt->progress);
+    return (resumed || attempt_is_dry(attempt) || prepare_target(attempt, error)) &&
+           recovery_open(attempt, counts, error);
 }
 
 static bool check_totals(Attempt *attempt, Error *error)
 {
     Task *task = attempt->task;
-    Batch *batch = &attempt->batch;
+    Batch *batch = attempt->batches[0];
     Orders orders;
     task_read_orders(task, &orders);
-    const uint64_t read = counts_read(batch->total);
-    const bool over = batch->total.rejected > limit_at_the_end(&orders.max_rejects, read);
+    const bool over = attempt->rejected > limit_at_the_end(&orders.max_rejects, attempt->read);
     if (over && !batch->db)
         task_log(task, true, "a load would stop at the reject limit (max_rejects=%s)",
                  orders.max_rejects.text);
@@ -125,50 +106,102 @@ static bool check_totals(Attempt *attempt, Error *error)
                    error, EXIT_REJECT_LIMIT,
                    "stopped at the reject limit (max_rejects=%s)%s: %s of %s records were rejected",
                    orders.max_rejects.text, batch->open ? " and rolled back" : "",
-                   text_count(batch->total.rejected).text, text_count(read).text);
-    return !batch->db || !task_option(task, OPTION_TRUNCATE)->number || batch->total.loaded > 0 ||
+                   text_count(attempt->rejected).text, text_count(attempt->read).text);
+    return !batch->db || !task_option(task, OPTION_TRUNCATE)->number || attempt->loaded > 0 ||
            error_fail(error, "no row loaded, so the truncate was rolled back and %s keeps its rows",
-                      batch->plan->table->name);
+                      attempt->survey.table->name);
+}
+
+static bool move_sequences(Attempt *attempt, Error *error)
+{
+    Db *db = attempt->db;
+    Buffer notes = {0};
+    const bool ok =
+        !db->driver->finish || db->driver->finish(db, &attempt->plan.shape, &notes, error);
+    if (notes.length > 0)
+        task_log(attempt->task, true, "%shave its owner call setval", buffer_text(&notes));
+    buffer_free(&notes);
+    return ok;
 }
 
 static bool end_load(Attempt *attempt, Error *error)
 {
-    Batch *batch = &attempt->batch;
+    Batch *batch = attempt->batches[0];
     if (!check_totals(attempt, error))
         return false;
     if (!batch->db)
         return batch_commit_last(batch, error);
     /* If after_sql fails, the rows stay, and a resume has only that to do. */
     return (!task_option(attempt->task, OPTION_AFTER_SQL)->text || batch_commit(batch, error)) &&
-           batch_open(batch, error) && run_hook(attempt, OPTION_AFTER_SQL, error) &&
-           ledger_mark_done(batch->ledger, &batch->entry, error) && batch_commit_last(batch, error);
+           batch_open(batch, error) && move_sequences(attempt, error) &&
+           run_hook(attempt, OPTION_AFTER_SQL, error) &&
+           ledger_mark_done(&attempt->survey.ledger, attempt->load_id,
+                            attempt->task->job->folder.id, error) &&
+           batch_commit_last(batch, error);
 }
 
-static bool run_attempt(Attempt *attempt, Error *error)
+/* `arena` holds the plan of the present file. */
+static bool load_files(Attempt *attempt, Arena *arena, Error *error)
 {
-    Batch *batch = &attempt->batch;
-    Db *db = attempt->load->db;
-    if (!begin_load(attempt, error)) {
-        db->driver->roll_back(db);
-        return false;
+    const Selection *selection = &attempt->survey.selection;
+    const bool done = selection->resumed && selection->resumed->done;
+    Batch *batch = attempt->batches[0];
+    for (size_t i = 0; i < selection->step_count && (!done || attempt->files); i++) {
+        if (i > 0 && !(batch_must_stay_open(batch) ? batch_record : batch_commit)(batch, error))
+            return false;
+        attempt->bytes_before += i > 0 ? attempt->source.size : 0;
+        attempt->entry = (LedgerEntry){0};
+        arena_reset(arena);
+        if (!pass_run(attempt, &selection->steps[i], arena, error))
+            return false;
     }
-    const bool ok = recovery_open(batch, &attempt->survey, &attempt->arena, error) &&
-                    (batch->entry.done || (stream_run(batch, &attempt->load->hindsight, error) &&
-                                           end_load(attempt, error)));
-    if (batch->open)
-        batch_roll_back(batch, !ok && !error->transient);
-    if (!batch->entry_is_new)
-        attempt->load->mode = RUN_RESUME;
-    Error closing;
-    if (!batch->files || status_files_close(batch->files, ok, &closing))
-        return ok;
-    if (ok || error->code != EXIT_FAILED || error->transient)
-        *error = closing;
-    return false;
+    return done || end_load(attempt, error);
 }
 
-/* A task may be paused or stopped before its turn comes. */
-static bool await_turn(Task *task, Error *error)
+static bool end_attempt(Attempt *attempt, bool ok, Error *error)
+{
+    if (attempt->batches[0])
+        batch_roll_back(attempt->batches[0], !ok && !error->transient);
+    for (size_t i = 0; i < OPTION_MOST_STREAMS && attempt->batches[i]; i++) {
+        if (i > 0)
+            db_close(attempt->batches[i]->db);
+        batch_free(attempt->batches[i]);
+    }
+    db_close(attempt->db);
+    Error closing;
+    if (attempt->files && !status_files_close(attempt->files, ok, &closing) &&
+        (ok || error->code != EXIT_FAILED || error->transient)) {
+        *error = closing;
+        ok = false;
+    }
+    journal_close(&attempt->journal);
+    source_shelve(&attempt->source);
+    return ok;
+}
+
+static bool try_load(Task *task, Hindsight *hindsight, Error *error)
+{
+    Attempt *attempt = memory_zeroed(1, sizeof *attempt);
+    attempt->task = task;
+    attempt->hindsight = hindsight;
+    attempt->stream_count = 1;
+    pthread_mutex_init(&attempt->lock, NULL);
+    pthread_mutex_init(&attempt->journal_lock, NULL);
+    Arena plan = {0};
+    const bool loaded = (attempt->db = pass_connect(task, error)) && begin_load(attempt, error) &&
+                        load_files(attempt, &plan, error);
+    hindsight->told |= attempt->batches[0] != NULL;
+    const bool ok = end_attempt(attempt, loaded, error);
+    pthread_mutex_destroy(&attempt->journal_lock);
+    pthread_mutex_destroy(&attempt->lock);
+    arena_free(&plan);
+    arena_free(&attempt->arena);
+    free(attempt);
+    return ok;
+}
+
+/* Waits until `time`, and then for as long as the task is paused. */
+static bool await_turn(Task *task, double time, Error *error)
 {
     for (;;) {
         Orders orders;
@@ -176,30 +209,41 @@ static bool await_turn(Task *task, Error *error)
         if (orders.stopping)
             return error_set(error, EXIT_STOPPED, "stopped by the operator");
         task_confirm_orders(task, number, orders.paused ? STATE_PAUSED : STATE_RUNNING);
-        if (!orders.paused)
+        if (!orders.paused && clock_now() >= time)
             return true;
-        task_await_orders(task, number, clock_now() + 3600);
+        task_await_orders(task, number, orders.paused ? clock_now() + 3600 : time);
     }
 }
 
 bool load_run(Task *task, Error *error)
 {
-    const JobOptions *options = &task->job->options;
-    Load load = {.task = task, .mode = options->mode};
-    if (!await_turn(task, error) || !source_check_unchanged(&task->source, error) ||
-        !(load.db = db_connect(task_option(task, OPTION_TARGET)->text,
-                               options->dry_run ? DB_INSPECT : DB_WRITE, error)))
-        return false;
-    task_watch_db(task, load.db);
+    char *own_id = memory_printf("%s.%td", task->job->folder.id, task - task->job->tasks + 1);
+    Hindsight hindsight = {.own_id = own_id};
+    const int64_t retries = task_option(task, OPTION_RETRIES)->number;
+    int64_t failures = 0;
+    double pause = 0;
     bool ok;
-    do {
-        Attempt attempt = {.load = &load, .task = task};
-        ok = run_attempt(&attempt, error);
-        batch_free(&attempt.batch);
-        journal_close(&attempt.journal);
-        arena_free(&attempt.arena);
-    } while (!ok && error->transient);
-    free(load.hindsight.known);
-    db_close(load.db);
+    while (
+        !(ok = await_turn(task, clock_now() + pause, error) && try_load(task, &hindsight, error)) &&
+        error->transient) {
+        failures = (hindsight.progressed ? 0 : failures) + !hindsight.learned;
+        /* Exit 2 would promise that nothing has changed, and a refusal at the start is no passing
+         * fault. */
+        if (error->code == EXIT_REFUSED && hindsight.told)
+            error->code = EXIT_FAILED;
+        if (failures > retries || error->code == EXIT_REFUSED)
+            break;
+        pause = hindsight.learned
+                    ? 0
+                    : fmin(ldexp(first_back_off_seconds, (int)fmin((double)failures - 1, 16)),
+                           longest_back_off_seconds);
+        if (!hindsight.learned)
+            task_log(task, true, "%s; trying again in %s (%d of %d)", error->message,
+                     text_duration(pause).text, (int)failures, (int)retries);
+        hindsight.is_replay = hindsight.learned;
+        hindsight.learned = hindsight.progressed = false;
+    }
+    free(hindsight.known);
+    free(own_id);
     return ok;
 }

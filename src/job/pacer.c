@@ -11,9 +11,9 @@ Pacer pacer_start(double per_second, double now)
     return (Pacer){per_second, now};
 }
 
-double pacer_step(const Pacer *pacer)
+double pacer_step(double per_second)
 {
-    return pacer->per_second * step_seconds;
+    return per_second * step_seconds;
 }
 
 double pacer_due(Pacer *pacer, double cost, double now)

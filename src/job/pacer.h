@@ -12,7 +12,7 @@ typedef struct {
 /* Begins afresh, with nothing saved up. */
 Pacer pacer_start(double per_second, double now);
 /* How much to do in one step. */
-double pacer_step(const Pacer *pacer);
+double pacer_step(double per_second);
 /* When work of this cost may be done. */
 double pacer_due(Pacer *pacer, double cost, double now);
 void pacer_spend(Pacer *pacer, double cost);

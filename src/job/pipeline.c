@@ -4,20 +4,30 @@
 #include "base/thread.h"
 #include "io/reader.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 enum {
     RING_SIZE = 12,
     MOST_WORKERS = 6,
-    MOST_BYTES_AHEAD = 16 << 20, /* matters only when records are huge */
-    LARGEST_KEPT_BUFFER = 1 << 20,
+    SERVER_BLOCK_FACTOR = 4, /* each slice costs a server round trips, so they are larger */
+    MOST_BYTES_AHEAD = 8 << 20,
+    LARGEST_KEPT_BUFFER = 2 << 20,
 };
+
+typedef struct {
+    Block block;
+    Lane lanes[OPTION_MOST_STREAMS];
+    bool ready;
+    size_t users; /* streams that have not given it back */
+} Parcel;
 
 struct Pipeline {
     const Plan *plan;
-    const DbDriver *driver;
+    const DbDriver *driver; /* NULL in a dry run */
+    size_t stream_count;
+    uint8_t stream_of[OPTION_MOST_PARTITIONS];
+    uint64_t first_offset[OPTION_MOST_PARTITIONS]; /* the largest for other instances' partitions */
     pthread_t workers[MOST_WORKERS];
     size_t worker_count;
 
@@ -28,47 +38,56 @@ struct Pipeline {
     pthread_mutex_t lock;
     pthread_cond_t parcel_ready, room_made;
     Parcel ring[RING_SIZE];
-    bool ready[RING_SIZE];
     uint64_t read_count, returned_count;
+    uint64_t next_of[OPTION_MOST_STREAMS];
+    bool lent[OPTION_MOST_STREAMS];
     size_t bytes_ahead;
-    bool lent, ended, failed;
+    bool ended, failed;
     Error error;
 };
 
-static void encode(const Pipeline *pipeline, Parcel *parcel)
+static void fill_lanes(const Pipeline *pipeline, Parcel *parcel)
 {
     const DbShape *shape = &pipeline->plan->shape;
     Block *block = &parcel->block;
-    RESERVE(parcel->row_starts, parcel->row_capacity, block->record_count + 1);
-    parcel->rows.length = 0;
-    size_t count = 0;
-    for (size_t i = 0; i < block->record_count; i++) {
-        if (block->records[i].fault)
-            continue;
-        parcel->row_starts[count++] = parcel->rows.length;
-        pipeline->driver->encode(shape, block->values + i * shape->column_count, &block->scratch,
-                                 &parcel->rows);
+    for (Lane *lane = parcel->lanes; lane < parcel->lanes + pipeline->stream_count; lane++) {
+        RESERVE(lane->records, lane->capacity, block->record_count + 1);
+        RESERVE(lane->row_starts, lane->row_capacity, block->record_count + 1);
+        lane->count = lane->row_count = lane->rows.length = lane->row_starts[0] = 0;
     }
-    parcel->row_starts[count] = parcel->rows.length;
+    for (uint32_t i = 0; i < block->record_count; i++) {
+        const Record *record = &block->records[i];
+        if (record->fault == FAULT_ELSEWHERE)
+            continue;
+        Lane *lane = &parcel->lanes[pipeline->stream_of[record->partition]];
+        lane->records[lane->count++] = i;
+        if (!record->fault && pipeline->driver) {
+            pipeline->driver->encode(shape, block->values + i * shape->column_count,
+                                     &block->scratch, &lane->rows);
+            lane->row_starts[++lane->row_count] = lane->rows.length;
+        }
+    }
+    for (Lane *lane = parcel->lanes; lane < parcel->lanes + pipeline->stream_count; lane++)
+        lane->records[lane->count] = (uint32_t)block->record_count;
 }
 
-static void prepare(const Pipeline *pipeline, Parcel *parcel)
+/* `values` is the worker's own: they are needed only until they are encoded. */
+static void prepare(const Pipeline *pipeline, Parcel *parcel, Block *own)
 {
+    const Plan *plan = pipeline->plan;
     Block *block = &parcel->block;
-    convert_block(&pipeline->plan->format, block);
-    const LayoutChoice *layout = &pipeline->plan->layout.choice;
-    uint64_t stripe = UINT64_MAX;
-    uint8_t partition = 0;
-    for (size_t i = 0; i < block->record_count; i++) {
-        const uint64_t offset = block->start.offset + block->records[i].start;
-        if (offset >> layout->stripe_bits != stripe) {
-            stripe = offset >> layout->stripe_bits;
-            partition = (uint8_t)layout_partition(layout, offset);
-        }
-        block->records[i].partition = partition;
-    }
-    if (pipeline->driver)
-        encode(pipeline, parcel);
+    block->values = own->values;
+    block->value_capacity = own->value_capacity;
+    arena_reset(&block->scratch);
+    partition_block(&plan->layout.choice.partitioning, &plan->format, block);
+    for (Record *record = block->records; record < block->records + block->record_count; record++)
+        if (block->start.offset + record->start < pipeline->first_offset[record->partition])
+            record->fault = FAULT_ELSEWHERE;
+    convert_block(&plan->format, block);
+    fill_lanes(pipeline, parcel);
+    own->values = block->values;
+    own->value_capacity = block->value_capacity;
+    block->values = NULL;
 }
 
 static bool has_room(const Pipeline *pipeline)
@@ -96,6 +115,7 @@ static Parcel *read_next(Pipeline *pipeline)
     if (ok && parcel->block.record_count > 0) {
         pipeline->read_count++;
         pipeline->bytes_ahead += parcel->block.bytes.length;
+        parcel->users = pipeline->stream_count;
     } else {
         pipeline->ended = true;
         pipeline->failed = !ok;
@@ -109,37 +129,51 @@ static Parcel *read_next(Pipeline *pipeline)
 static void *work(void *context)
 {
     Pipeline *pipeline = context;
+    Block own = {0};
     for (;;) {
         pthread_mutex_lock(&pipeline->turn);
         Parcel *parcel = read_next(pipeline);
         pthread_mutex_unlock(&pipeline->turn);
         if (!parcel)
-            return NULL;
-        prepare(pipeline, parcel);
+            break;
+        prepare(pipeline, parcel, &own);
         pthread_mutex_lock(&pipeline->lock);
-        pipeline->ready[parcel - pipeline->ring] = true;
+        parcel->ready = true;
         pthread_cond_broadcast(&pipeline->parcel_ready);
         pthread_mutex_unlock(&pipeline->lock);
     }
+    block_free(&own);
+    return NULL;
 }
 
-Pipeline *pipeline_start(const Source *source, const Plan *plan, const DbDriver *driver,
-                         Position from)
+Pipeline *pipeline_start(const Attempt *attempt, Position from)
 {
     Pipeline *pipeline = memory_zeroed(1, sizeof *pipeline);
-    const RowFormat *format = &plan->format;
-    pipeline->plan = plan;
-    pipeline->driver = driver;
-    pipeline->reader =
-        reader_start(source, &format->dialect, from, format->max_record, format->column_count);
+    const RowFormat *format = &attempt->plan.format;
+    const size_t first = attempt->task->range.first;
+    pipeline->plan = &attempt->plan;
+    pipeline->driver = attempt_is_dry(attempt) ? NULL : attempt->db->driver;
+    pipeline->stream_count = attempt->stream_count;
+    for (size_t i = 0; i < attempt->entry.partition_count; i++) {
+        const bool own = i >= first && i < attempt_end_partition(attempt);
+        pipeline->stream_of[i] = (uint8_t)(own ? (i - first) % attempt->stream_count : 0);
+        pipeline->first_offset[i] = own ? attempt->entry.partitions[i].next.offset : UINT64_MAX;
+    }
+    pipeline->reader = reader_start(&attempt->source, &format->dialect, from, format->max_record,
+                                    format->column_count);
+    if (pipeline->driver && pipeline->driver->is_server) {
+        pipeline->reader.scanner.block_bytes *= SERVER_BLOCK_FACTOR;
+        pipeline->reader.scanner.block_records *= SERVER_BLOCK_FACTOR;
+    }
     pthread_mutex_init(&pipeline->turn, NULL);
     pthread_mutex_init(&pipeline->lock, NULL);
     pthread_cond_init(&pipeline->parcel_ready, NULL);
     pthread_cond_init(&pipeline->room_made, NULL);
 
     /* Writing needs a core of its own. */
-    const size_t cores = MAX(thread_core_count() - (driver != NULL), 1);
-    const uint64_t blocks = (source->size - from.offset) / pipeline->reader.scanner.block_bytes + 1;
+    const size_t cores = MAX(thread_core_count() - (pipeline->driver != NULL), 1);
+    const uint64_t blocks =
+        (attempt->source.size - from.offset) / pipeline->reader.scanner.block_bytes + 1;
     pipeline->worker_count = (size_t)MIN(MIN(cores, MOST_WORKERS), blocks);
     for (size_t i = 0; i < pipeline->worker_count; i++)
         pipeline->workers[i] = thread_start(work, pipeline);
@@ -149,44 +183,54 @@ Pipeline *pipeline_start(const Source *source, const Plan *plan, const DbDriver 
 static void free_parcel(Parcel *parcel)
 {
     block_free(&parcel->block);
-    buffer_free(&parcel->rows);
-    free(parcel->row_starts);
+    for (Lane *lane = parcel->lanes; lane < parcel->lanes + OPTION_MOST_STREAMS; lane++) {
+        buffer_free(&lane->rows);
+        free(lane->records);
+        free(lane->row_starts);
+    }
     *parcel = (Parcel){0};
 }
 
-static void take_back(Pipeline *pipeline)
+static void take_back(Pipeline *pipeline, size_t stream)
 {
-    const size_t slot = pipeline->returned_count++ % RING_SIZE;
-    Parcel *parcel = &pipeline->ring[slot];
-    pipeline->ready[slot] = pipeline->lent = false;
+    Parcel *parcel = &pipeline->ring[pipeline->next_of[stream]++ % RING_SIZE];
+    if (--parcel->users > 0)
+        return;
+    parcel->ready = false;
+    pipeline->returned_count++;
     pipeline->bytes_ahead -= parcel->block.bytes.length;
     if (parcel->block.bytes.capacity > LARGEST_KEPT_BUFFER)
         free_parcel(parcel);
     pthread_cond_signal(&pipeline->room_made);
 }
 
-PipelineAnswer pipeline_next(Pipeline *pipeline, double deadline, const Parcel **parcel,
-                             Error *error)
+PipelineAnswer pipeline_next(Pipeline *pipeline, size_t stream, double deadline,
+                             const Block **block, const Lane **lane, Error *error)
 {
     pthread_mutex_lock(&pipeline->lock);
-    if (pipeline->lent)
-        take_back(pipeline);
-    const size_t slot = pipeline->returned_count % RING_SIZE;
-    bool over;
-    while (!(over = pipeline->ended && pipeline->returned_count == pipeline->read_count) &&
-           !pipeline->ready[slot] && clock_now() < deadline)
+    if (pipeline->lent[stream])
+        take_back(pipeline, stream);
+    const uint64_t next = pipeline->next_of[stream];
+    const Parcel *parcel = &pipeline->ring[next % RING_SIZE];
+    bool ready;
+    while (!(ready = next < pipeline->read_count && parcel->ready) &&
+           !(pipeline->ended && next == pipeline->read_count) && clock_now() < deadline)
         clock_wait(&pipeline->parcel_ready, &pipeline->lock, deadline);
-    pipeline->lent = pipeline->ready[slot];
-    *parcel = pipeline->lent ? &pipeline->ring[slot] : NULL;
+    pipeline->lent[stream] = ready;
+    const bool unread = next == pipeline->read_count;
+    const bool over = unread && pipeline->ended;
     const bool failed = over && pipeline->failed;
-    const bool unread = pipeline->reading && pipeline->returned_count == pipeline->read_count;
     pthread_mutex_unlock(&pipeline->lock);
 
+    *block = &parcel->block;
+    *lane = ready ? &parcel->lanes[stream] : NULL;
     if (failed)
         *error = pipeline->error;
     if (over)
         return failed ? PIPELINE_FAILED : PIPELINE_END;
-    return *parcel ? PIPELINE_PARCEL : unread ? PIPELINE_READING : PIPELINE_PARSING;
+    return ready                         ? PIPELINE_PARCEL
+           : unread && pipeline->reading ? PIPELINE_READING
+                                         : PIPELINE_PARSING;
 }
 
 void pipeline_stop(Pipeline *pipeline)

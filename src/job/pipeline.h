@@ -1,20 +1,23 @@
 /*
  * Turns a source into parcels of encoded rows, in order. Each worker thread in turn reads and scans
- * one block, then converts and encodes it while it is still in that core's cache. A ring of
- * parcels bounds how far the workers run ahead.
+ * one block, then converts and encodes it while it is still in that core's cache. Every stream sees
+ * every parcel, and takes its own lane of it. A ring of parcels bounds how far the workers run
+ * ahead.
  */
 #pragma once
 
-#include "plan/plan.h"
+#include "job/attempt.h"
 
 typedef struct Pipeline Pipeline;
 
+/* The records of a block that one stream is to deal with. */
 typedef struct {
-    Block block;
+    uint32_t *records; /* with one more, for the end of the block */
+    size_t count, capacity;
     Buffer rows;        /* encoded: one for each record without a fault */
     size_t *row_starts; /* with one more, for the end */
-    size_t row_capacity;
-} Parcel;
+    size_t row_count, row_capacity;
+} Lane;
 
 typedef enum {
     PIPELINE_PARCEL,
@@ -24,10 +27,10 @@ typedef enum {
     PIPELINE_FAILED,
 } PipelineAnswer;
 
-/* Without a driver, rows are converted but not encoded. */
-Pipeline *pipeline_start(const Source *source, const Plan *plan, const DbDriver *driver,
-                         Position from);
-/* Gives back the previous parcel, and waits for the next until `deadline`. */
-PipelineAnswer pipeline_next(Pipeline *pipeline, double deadline, const Parcel **parcel,
-                             Error *error);
+/* For the attempt's present file, from `from`. It leaves out what the ledger's entry counts by now.
+ */
+Pipeline *pipeline_start(const Attempt *attempt, Position from);
+/* Gives back the stream's previous parcel, and waits for its next until `deadline`. */
+PipelineAnswer pipeline_next(Pipeline *pipeline, size_t stream, double deadline,
+                             const Block **block, const Lane **lane, Error *error);
 void pipeline_stop(Pipeline *pipeline);

@@ -1,52 +1,39 @@
 #include "job/recovery.h"
 
 #include "base/path.h"
+#include "job/status_output.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
-typedef struct {
-    const LedgerEntry *entry;
-    uint64_t kept;
-} Confirmation;
-
-static bool is_confirmed(const Reject *reject, void *context)
+static const char *journal_name(Attempt *attempt)
 {
-    Confirmation *confirmation = context;
-    const LedgerEntry *entry = confirmation->entry;
-    const bool confirmed = reject->partition < entry->partition_count &&
-                           reject->at.offset < entry->partitions[reject->partition].next.offset;
-    confirmation->kept += confirmed;
-    return confirmed;
-}
-
-static const char *journal_name(const Batch *batch, Arena *arena)
-{
-    return arena_printf(arena, "%s.rejects", path_name(batch->entry.load_id));
+    return arena_printf(&attempt->arena, "%s.rejects", path_name(attempt->load_id));
 }
 
 /* The run's folder keeps the rejects after the load's own folder has gone. */
-static void link_to_run(const Batch *batch, const char *journal, Arena *arena)
+static void link_to_run(Attempt *attempt, const char *journal)
 {
-    Job *job = batch->task->job;
-    const char *name = journal_name(batch, arena);
-    const char *path = path_join(arena, job->folder.path, name);
+    Job *job = attempt->task->job;
+    const char *name = journal_name(attempt);
+    const char *path = path_join(&attempt->arena, job->folder.path, name);
     if (strcmp(path, journal) != 0) {
         unlink(path);
         if (link(journal, path) != 0)
             return;
     }
     pthread_mutex_lock(&job->lock);
-    batch->task->status->journal = task_status_text(batch->task, name);
+    attempt->task->status->journal = task_status_text(attempt->task, name);
     pthread_mutex_unlock(&job->lock);
 }
 
-static Mark first_mark(const Batch *batch, const Survey *survey)
+static Mark first_mark(const Attempt *attempt)
 {
     Orders orders;
-    task_read_orders(batch->task, &orders);
-    Mark mark = {.load_id = batch->entry.load_id,
-                 .replaces = survey->resumed ? "" : survey->replaces,
-                 .at = batch->plan->layout.data};
+    task_read_orders(attempt->task, &orders);
+    const char *latest = attempt->is_new ? resume_latest_load(&attempt->survey.history) : NULL;
+    const bool repeats = latest && attempt->survey.selection.passed_over == 0;
+    Mark mark = {.load_id = attempt->load_id, .replaces = repeats ? latest : "", .layouts = ""};
     for (StatusFile file = 0; file < STATUS_FILE_COUNT; file++) {
         mark.on[file] = orders.files_on[file];
         mark.sizes[file] = MARK_UNWRITTEN;
@@ -54,50 +41,77 @@ static Mark first_mark(const Batch *batch, const Survey *survey)
     return mark;
 }
 
-/* Without the journal, the status files cannot be made again. They go on as they stand. */
-static void mark_as_they_stand(const Batch *batch, Mark *mark)
+/* Without the journal, the status files cannot be made again. */
+static void go_on_as_they_stand(const Attempt *attempt, Place committed, Mark *mark)
 {
-    mark->at = batch->next;
+    mark->place = committed;
     mark->closed = true;
     memset(mark->sizes, 0, sizeof mark->sizes);
     task_log(
-        batch->task, true,
+        attempt->task, true,
         "the earlier runs' reject journal is gone, so the status files go on as they stand, and "
         "may lack records before line %s",
-        text_count(batch->next.line).text);
+        text_count(committed.at.line).text);
 }
 
-bool recovery_open(Batch *batch, const Survey *survey, Arena *arena, Error *error)
+/* Files that were deleted or overwritten since are made again, unless that would undo corrections.
+ */
+static void notice_changes(Attempt *attempt, Mark *mark)
 {
-    Task *task = batch->task;
+    bool changed = false;
+    bool corrected = false;
+    for (StatusFile file = 0; file < STATUS_FILE_COUNT; file++) {
+        struct stat info = {0};
+        const char *path = status_output_path(attempt->task, file, mark->group, &attempt->arena);
+        if (!mark->on[file] || (stat(path, &info) == 0 && !S_ISREG(info.st_mode)) ||
+            (mark->closed ? info.st_size == mark->sizes[file] : info.st_size >= mark->sizes[file]))
+            continue;
+        changed = true;
+        corrected |= file == STATUS_ERR && info.st_size > 0;
+    }
+    if (changed)
+        task_log(attempt->task, true,
+                 "the status files have been changed since the last run; they %s",
+                 corrected ? "go on as they stand" : "are written anew");
+    if (changed && !corrected)
+        *mark = first_mark(attempt);
+}
+
+bool recovery_open(Attempt *attempt, Counts counts, Error *error)
+{
+    Task *task = attempt->task;
+    Arena *arena = &attempt->arena;
+    const Ledger *ledger = &attempt->survey.ledger;
+    const LedgerEntry *resumed = attempt->survey.selection.resumed;
+    const Place committed =
+        resumed ? (Place){resumed->file, ledger_lowest(ledger, resumed)} : (Place){0};
     Mark mark;
-    const bool marked = survey->resumed && load_state_read_mark(&task->state, arena, &mark) &&
-                        strcmp(mark.load_id, batch->entry.load_id) == 0 &&
-                        mark.at.offset <= batch->next.offset;
-    if (batch->entry.done && !marked) {
-        link_to_run(batch,
-                    folder_file(path_name(survey->resumed->run), journal_name(batch, arena), arena),
-                    arena);
+    const bool marked = resumed && load_state_read_mark(&task->state, arena, &mark) &&
+                        strcmp(mark.load_id, attempt->load_id) == 0 &&
+                        !place_before(committed, mark.place);
+    if (resumed && resumed->done && !marked) {
+        link_to_run(attempt, folder_file(path_name(resumed->run), journal_name(attempt), arena));
         return true;
     }
-    const char *path = batch->db
-                           ? load_state_journal(&task->state, arena)
-                           : path_join(arena, task->job->folder.path, journal_name(batch, arena));
+    const bool dry = attempt_is_dry(attempt);
+    const char *path = dry ? path_join(arena, task->job->folder.path, journal_name(attempt))
+                           : load_state_journal(&task->state, arena);
     if (!marked)
-        mark = first_mark(batch, survey);
+        mark = first_mark(attempt);
+    uint64_t kept;
     /* A new load disowns the old journal before it replaces it. */
-    if (batch->db && !survey->resumed && !load_state_write_mark(&task->state, &mark, false, error))
+    if ((!dry && !resumed && !load_state_write_mark(&task->state, &mark, false, error)) ||
+        !journal_open(&attempt->journal, path, ledger, marked ? resumed : NULL, &kept, error))
         return false;
-    Confirmation confirmation = {.entry = &batch->entry};
-    if (!journal_open(batch->journal, path, marked ? is_confirmed : NULL, &confirmation, error))
-        return false;
-    link_to_run(batch, path, arena);
-    if (!batch->db)
+    link_to_run(attempt, path);
+    if (dry)
         return true;
-    if (confirmation.kept != batch->total.rejected + batch->total.skipped && !marked)
-        mark_as_they_stand(batch, &mark);
-    else if (confirmation.kept != batch->total.rejected + batch->total.skipped)
+    if (kept == counts.rejected + counts.skipped && marked)
+        notice_changes(attempt, &mark);
+    else if (kept != counts.rejected + counts.skipped && marked)
         task_log(task, true, "the reject journal lacks some of the earlier runs' records");
-    batch->files = status_files_open(task, &batch->plan->layout, path, &mark, batch->next, error);
-    return batch->files != NULL;
+    else if (kept != counts.rejected + counts.skipped)
+        go_on_as_they_stand(attempt, committed, &mark);
+    attempt->files = status_files_open(task, path, &mark, error);
+    return attempt->files != NULL;
 }

@@ -1,7 +1,7 @@
 /* Brings a load's journal and status files into line with its ledger, and opens them. */
 #pragma once
 
-#include "job/batch.h"
+#include "job/attempt.h"
 
-/* Opens `batch->journal` and sets `batch->files`, unless there is nothing for them to do. */
-bool recovery_open(Batch *batch, const Survey *survey, Arena *arena, Error *error);
+/* `counts` are the ledger's. Sets `attempt->files`, unless there is nothing for them to do. */
+bool recovery_open(Attempt *attempt, Counts counts, Error *error);

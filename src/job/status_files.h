@@ -1,28 +1,27 @@
 /*
- * Writes TASK.ERR, TASK.SUC and TASK.MES on a thread of its own, behind the last commit.
+ * Writes TASK.ERR, TASK.SUC and TASK.MES on a thread of its own, behind the lowest checkpoint.
  *
  * They are derived: rejects come from the journal, and the loaded records are whatever lies in the
  * source between the journal's entries. So after a crash they are cut back to the last Mark, and
- * made again from there.
+ * made again from there. The caller makes one call at a time.
  */
 #pragma once
 
 #include "job/task.h"
+#include "plan/plan.h"
 
 typedef struct StatusFiles StatusFiles;
 
-const char *status_files_path(const Task *task, StatusFile file, Arena *arena);
-/* Refuses a file that cannot be written, or that must not be. */
-bool status_files_check(const Task *task, StatusFile file, Error *error);
-
-/* Goes on from `mark`, and catches up to `committed`. NULL on failure. */
-StatusFiles *status_files_open(Task *task, const Layout *layout, const char *journal,
-                               const Mark *mark, Position committed, Error *error);
+/* Goes on from `mark`. NULL on failure. */
+StatusFiles *status_files_open(Task *task, const char *journal, const Mark *mark, Error *error);
+/* Adds the load's next file. The plan need not last. */
+void status_files_add_source(StatusFiles *files, uint32_t number, const Source *source,
+                             const Plan *plan);
 /* Says that all before `committed` is in the table or the journal. Fails if the writer has. */
-bool status_files_advance(StatusFiles *files, Position committed, Error *error);
+bool status_files_advance(StatusFiles *files, Place committed, Error *error);
 /* Takes effect at the last commit. */
 bool status_files_switch(StatusFiles *files, const bool on[STATUS_FILE_COUNT], Error *error);
 /* For a load that was rolled back whole: writes the rejects before `reached`, and no success. */
-void status_files_show_rejects(StatusFiles *files, Position reached);
+void status_files_show_rejects(StatusFiles *files, Place reached);
 /* Finishes, syncs and frees. Unless the load is `done`, leaves a mark for the next run. */
 bool status_files_close(StatusFiles *files, bool done, Error *error);

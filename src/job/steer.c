@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "control/setting_list.h"
-#include "job/status_files.h"
+#include "job/status_output.h"
 #include "run/verb.h"
 
 #include <stdlib.h>
@@ -39,12 +39,6 @@ PRINTF_LIKE(3, 4) static void tell(Steering *steering, Task *task, const char *f
     free(text);
 }
 
-static void give_order(Task *task)
-{
-    task->orders_given++;
-    pthread_cond_broadcast(&task->job->changed);
-}
-
 /* A stop is obeyed by ending. */
 static bool has_obeyed(const Task *task)
 {
@@ -64,11 +58,9 @@ static void await_obedience(Job *job, bool until_end)
 
 static void order_verb(Task *task, Verb verb)
 {
-    if (verb == VERB_STOP && task->stop_asked_at == 0)
-        task->stop_asked_at = clock_now();
     if (verb == VERB_PAUSE || verb == VERB_RESUME)
         task->paused = verb == VERB_PAUSE;
-    give_order(task);
+    (verb == VERB_STOP ? task_order_stop : task_give_order)(task);
 }
 
 static void tell_of_verb(Steering *steering, Task *task, Verb verb, RunState was)
@@ -135,7 +127,7 @@ static bool check_change(Steering *steering, const Change *change, Error *error)
         for (StatusFile file = 0; file < STATUS_FILE_COUNT; file++)
             if (change->id == task_file_option(file) && change->value.number &&
                 !job->options.dry_run && !task_option(task, change->id)->number &&
-                !status_files_check(task, file, error))
+                !status_output_check(task, file, error))
                 return false;
     }
     return reached ||
@@ -159,7 +151,7 @@ static void apply_change(Steering *steering, Change change)
         change.task = task->settings;
         settings_apply(job->settings, &change);
         task_show_orders(task);
-        give_order(task);
+        task_give_order(task);
         Error error;
         const bool kept = !task->state.path ||
                           load_state_keep_live(&task->state, change.id, &task->at_start[change.id],

@@ -1,22 +1,11 @@
-/* Writes a source's records to one connection, in order, and obeys the task's orders meanwhile. */
+/* The streams of one file: each writes its partitions in source order, and obeys the task's orders.
+ */
 #pragma once
 
 #include "job/batch.h"
 
 /*
- * Records whose refusal took the whole transaction with it, as a trigger's RAISE(ROLLBACK) does.
- * The next attempt rejects them without asking again.
+ * Runs `attempt->stream_count` streams from `from` to the end of the present file. A lone stream
+ * leaves its last transaction open. After a failure, so may the first of several.
  */
-typedef struct {
-    uint64_t offset;
-    DbRefusal refusal;
-} KnownRefusal;
-
-typedef struct {
-    KnownRefusal *known;
-    size_t known_count, known_capacity;
-    bool one_by_one; /* there has been one, so every refusal must name its record */
-} Hindsight;
-
-/* Returns true at the end of the source, with the last transaction still open. */
-bool stream_run(Batch *batch, Hindsight *hindsight, Error *error);
+bool stream_run_all(Attempt *attempt, Position from, Error *error);

@@ -2,58 +2,168 @@
 
 #include "base/path.h"
 
-static bool read_history(Task *task, Arena *arena, Survey *survey, History *history, Error *error)
+#include <sys/param.h>
+
+bool survey_look(Survey *survey, Task *task, Db *db, Arena *arena, Error *error)
 {
-    const char *path = text_escaped(arena, path_canonical(arena, task->source.path));
+    const char *name = task_option(task, OPTION_LEDGER)->text;
+    survey->task = task;
+    survey->arena = arena;
+    survey->ledger = (Ledger){.db = db,
+                              .operation = plan_operation_name(task->settings),
+                              .first = task->range.first,
+                              .end = task->range.end};
+    if (!plan_find_table(task->settings, db, arena, &survey->table, error) ||
+        !db->driver->describe(db, name, arena, &survey->ledger.store, error))
+        return false;
+    survey->ledger.table = survey->table;
+    return strcmp(survey->ledger.store.identity, survey->table->identity) != 0 ||
+           error_refuse(error, "%s is the ledger; set table or ledger to another name", name);
+}
+
+const char *survey_ledger_path(const Source *source, Arena *arena)
+{
+    return text_escaped(arena, path_canonical(arena, source->path));
+}
+
+const char *survey_load_name(const Survey *survey, Arena *arena)
+{
+    const Task *task = survey->task;
+    return arena_printf(arena, "%s\n%s\n%s", survey->table->identity, survey->ledger.operation,
+                        task->sources.is_glob
+                            ? path_canonical(arena, task_option(task, OPTION_SOURCE)->text)
+                            : task->sources.files[0].hash.hex);
+}
+
+bool survey_claim(const Survey *survey, Db *db, bool alone, Arena *arena, Error *error)
+{
+    const PartRange range = survey->task->range;
+    const size_t end = MIN(range.end, (size_t)task_option(survey->task, OPTION_PARTITIONS)->number);
+    return db->driver->claim(db, survey_load_name(survey, arena), range.first, end, alone, error);
+}
+
+Counts survey_progress(const Survey *survey, Progress *progress)
+{
+    const Selection *selection = &survey->selection;
+    const LedgerEntry *resumed = selection->resumed;
+    const size_t count = resumed ? resumed->partition_count
+                                 : (size_t)task_option(survey->task, OPTION_PARTITIONS)->number;
+    uint64_t reached = 0;
+    for (const Step *step = selection->steps; step < selection->steps + selection->step_count;
+         step++) {
+        progress->bytes_total += step->file->source.size;
+        reached += step->resumes ? ledger_lowest(&survey->ledger, step->entry).offset : 0;
+    }
+    progress->partitioning =
+        partition_by_stripes(MIN(count, OPTION_MOST_PARTITIONS), progress->bytes_total);
+    progress->streams = 1;
+    for (size_t i = 0; i < progress->partitioning.count; i++)
+        progress->reached[i] = reached;
+    Counts total = {0};
+    for (size_t i = 0; resumed && i < survey->history.entry_count; i++) {
+        const LedgerEntry *entry = &survey->history.entries[i];
+        if (!entry->load_id || strcmp(entry->load_id, resumed->load_id) != 0)
+            continue;
+        total = counts_sum(total, ledger_total(entry));
+        for (size_t j = 0; j < MIN(entry->partition_count, OPTION_MOST_PARTITIONS); j++)
+            progress->committed[j] =
+                counts_sum(progress->committed[j], entry->partitions[j].counts);
+    }
+    return total;
+}
+
+bool survey_lacks_ledger(const Survey *survey)
+{
+    return !survey->ledger.store.exists && !survey->ledger.store.creatable;
+}
+
+static bool read_history(Survey *survey, Arena *arena, Error *error)
+{
+    const Task *task = survey->task;
+    const SourceFile *only = task->sources.is_glob ? NULL : task->sources.files;
+    History *history = &survey->history;
     LedgerEntry *entries;
-    if (!db_table_is_empty(survey->ledger.db, history->table, &history->table_empty, error) ||
-        !ledger_find(&survey->ledger, history->source_hash, path, arena, &entries,
-                     &history->entry_count, error))
+    if (history->mode == RUN_RESUME && survey_lacks_ledger(survey))
+        return error_refuse(error,
+                            "--resume needs the ledger, which this role cannot create. Have this "
+                            "run, and grant it SELECT, "
+                            "INSERT, UPDATE and DELETE: %s",
+                            ledger_create_sql(&survey->ledger, arena));
+    /* In this order, so that rows which the ledger counts are seen in the table. */
+    if (!ledger_find(&survey->ledger, only ? only->hash.hex : NULL,
+                     only ? survey_ledger_path(&only->source, arena) : NULL, arena, &entries,
+                     &history->entry_count, error) ||
+        !db_table_is_empty(survey->ledger.db, survey->table, &history->table_empty, error))
         return false;
     history->entries = entries;
-    survey->table_empty = history->table_empty;
-    for (size_t i = 0; i < history->entry_count; i++)
-        if (strcmp(entries[i].source_hash, history->source_hash) == 0)
-            survey->replaces = entries[i].load_id;
-    /* A second load of the file that never got to commit is the one to resume, from its start. */
+    /* A second load of the files that never got to commit is the one to resume, from its start. */
+    const char *latest = resume_latest_load(history);
     Mark mark;
-    if (history->mode == RUN_RESUME && survey->replaces[0] &&
-        load_state_read_mark(&task->state, arena, &mark) &&
-        strcmp(mark.replaces, survey->replaces) == 0)
+    if (history->mode == RUN_RESUME && latest && load_state_read_mark(&task->state, arena, &mark) &&
+        strcmp(mark.replaces, latest) == 0)
         history->mode = RUN_AGAIN;
     return true;
 }
 
-bool survey_take(Task *task, Db *db, RunMode mode, Arena *arena, Survey *survey, Error *error)
+bool survey_select(Survey *survey, const char *own_load, Arena *arena, Error *error)
 {
-    const TaskSettings *settings = task->settings;
-    *survey = (Survey){.replaces = ""};
-    DbTable *table;
-    if (!plan_find_table(settings, db, arena, &table, error) ||
-        !ledger_open(&survey->ledger, db, task_option(task, OPTION_LEDGER)->text, table, arena,
-                     error))
-        return false;
-    History history = {
-        .mode = mode,
+    const Task *task = survey->task;
+    survey->history = (History){
+        .mode = task->job->options.mode,
         .truncate = task_option(task, OPTION_TRUNCATE)->number,
-        .source = task->source.path,
-        .source_hash = task->source_hash.hex,
-        .table = table,
+        .repeatable = task_option(task, OPTION_OPERATION)->number != DB_INSERT,
+        .own_load = own_load,
+        .ledger = &survey->ledger,
+        .sources = &task->sources,
     };
-    if (!task->job->options.dry_run && !read_history(task, arena, survey, &history, error))
-        return false;
+    return (task->job->options.dry_run || read_history(survey, arena, error)) &&
+           resume_select(&survey->history, arena, &survey->selection, error);
+}
 
-    const LedgerEntry *resumed = survey->resumed = resume_find(&history);
+bool survey_is_finished(const Survey *survey, const Step *step)
+{
+    const Position lowest =
+        step->resumes ? ledger_lowest(&survey->ledger, step->entry) : (Position){0};
+    return lowest.line > 0 && lowest.offset >= step->file->source.size;
+}
+
+static bool plan_file(Survey *survey, const Step *step, const Source *source, Arena *arena,
+                      Plan *plan, Error *error)
+{
+    const TaskSettings *settings = survey->task->settings;
+    /* Instances must cut the file alike, so the first one's layout holds for all. */
+    const bool stored = step->resumes || (step->entry && survey->task->range.given);
     LayoutChoice choice;
     Layout layout;
-    if (!(resumed ? layout_restore(resumed->layout, settings, &choice, error)
-                  : layout_detect(settings, &task->source, table, &choice, error)) ||
-        !layout_read(&choice, &task->source, arena, &layout, error) ||
-        !resume_check(&history, layout.first_record.hex, error))
+    if (!(stored ? layout_restore(step->entry->layout, settings, arena, &choice, error)
+                 : layout_detect(settings, source, survey->table, &choice, error)) ||
+        !layout_read(&choice, source, arena, &layout, error) ||
+        !resume_check(&survey->history, step, survey_ledger_path(source, arena),
+                      layout.first_record.hex, error))
         return false;
-    survey->plan = (Plan){.layout = layout, .table = table};
-    return (resumed && resumed->done) ||
-           plan_make(settings, &layout, table, db->driver, arena, &survey->plan, error);
+    *plan = (Plan){.layout = layout, .table = survey->table};
+    if (survey_is_finished(survey, step) &&
+        (survey->selection.resumed->done || !survey->table->exists))
+        return true;
+    Arena *lasting = survey->table->exists ? arena : survey->arena;
+    if (!plan_make(settings, source->path, &layout, survey->table, survey->ledger.db, lasting, plan,
+                   error))
+        return survey->task->sources.is_glob ? error_context(error, "%s", source->path) : false;
+    plan->shape.serial = ++survey->plans_made;
+    return true;
+}
+
+bool survey_plan(Survey *survey, const Step *step, const Source *source, Arena *arena, Plan *plan,
+                 Error *error)
+{
+    if (!plan_file(survey, step, source, arena, plan, error))
+        return false;
+    if (!survey->table->exists && plan->shape.table) {
+        survey->table =
+            memcpy(ARENA_NEW(survey->arena, DbTable, 1), survey->table, sizeof(DbTable));
+        survey->table->exists = true;
+    }
+    return true;
 }
 
 static void tell_of_settings(Task *task, Arena *arena)
@@ -62,7 +172,8 @@ static void tell_of_settings(Task *task, Arena *arena)
     static const OptionId telling[] = {
         OPTION_NULL,         OPTION_TRIM,           OPTION_ROUND,      OPTION_DATE_FORMAT,
         OPTION_DECIMAL_MARK, OPTION_THOUSANDS_MARK, OPTION_EMPTY_ROWS, OPTION_MAX_RECORD,
-        OPTION_MAX_REJECTS,  OPTION_TYPE,           OPTION_FROM,       OPTION_VALUE};
+        OPTION_MAX_REJECTS,  OPTION_ON_DUPLICATE,   OPTION_KEY,        OPTION_TYPE,
+        OPTION_FROM,         OPTION_VALUE};
     const char *list = "";
     pthread_mutex_lock(&task->job->lock);
     for (size_t i = 0; i <= task->settings->column_count; i++) {
@@ -79,23 +190,52 @@ static void tell_of_settings(Task *task, Arena *arena)
         task_log(task, false, "reading with%s", list);
 }
 
-void survey_tell(Task *task, const Survey *survey)
+void survey_tell(const Survey *survey)
 {
-    const Plan *plan = &survey->plan;
-    const Counts before = survey->resumed ? ledger_total(survey->resumed) : (Counts){0};
-    if (survey->resumed && survey->resumed->done) {
-        task_log(task, true, "already loaded into %s by run %s; nothing to load", plan->table->name,
-                 survey->resumed->run);
+    Task *task = survey->task;
+    const Selection *selection = &survey->selection;
+    if (selection->resumed && selection->resumed->done) {
+        task_log(task, true, "already loaded into %s by run %s; nothing to load",
+                 survey->table->name, selection->resumed->run);
         return;
     }
+    if (task->sources.is_glob)
+        task_log(task, true, "%s file%s in this load; %s passed over as loaded before or as copies",
+                 text_count(selection->step_count).text, text_plural(selection->step_count),
+                 text_count(selection->passed_over).text);
+    if (task->job->options.dry_run)
+        task_log(task, true, "a dry run checks values, but not keys, constraints or triggers");
+    else if (survey_lacks_ledger(survey))
+        task_log(task, true,
+                 "this role cannot create the ledger %s, so the load is all or nothing, and is not "
+                 "remembered",
+                 survey->ledger.store.name);
     Arena arena = {0};
-    task_log(task, true, "%s; into %s %s%s", layout_describe(&plan->layout.choice, &arena),
+    tell_of_settings(task, &arena);
+    arena_free(&arena);
+}
+
+void survey_tell_plan(const Survey *survey, const Step *step, const Plan *plan)
+{
+    Task *task = survey->task;
+    if (survey_is_finished(survey, step))
+        return;
+    Arena arena = {0};
+    const char *file =
+        task->sources.is_glob ? arena_printf(&arena, "%s: ", step->file->source.path) : "";
+    /* The log has every file of a glob. The operator hears of the first, and of any that is odd. */
+    const bool aloud =
+        step == survey->selection.steps || step->resumes || plan->layout.choice.skip > 0;
+    task_log(task, aloud, "%s%s; into %s %s%s", file, layout_describe(&plan->layout.choice, &arena),
              plan->table->exists ? "the table" : "a new table", plan->table->name,
              plan->table->exists && !plan->layout.choice.header ? ", by position" : "");
-    if (survey->resumed)
-        task_log(task, true, "resuming at line %s, after %s records",
-                 text_count(survey->resumed->partitions[0].next.line).text,
-                 text_count(counts_read(before)).text);
-    tell_of_settings(task, &arena);
+    if (step->resumes) {
+        const uint64_t read = counts_read(ledger_total(step->entry));
+        task_log(task, true, "%sresuming at line %s, after %s record%s", file,
+                 text_count(
+                     MAX(ledger_lowest(&survey->ledger, step->entry).line, plan->layout.data.line))
+                     .text,
+                 text_count(read).text, text_plural(read));
+    }
     arena_free(&arena);
 }

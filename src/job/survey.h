@@ -5,13 +5,36 @@
 #include "plan/plan.h"
 
 typedef struct {
+    Task *task;
+    Arena *arena;
+    DbTable *table;
     Ledger ledger;
-    bool table_empty;
-    const LedgerEntry *resumed; /* NULL for a new load */
-    const char *replaces;       /* the ledger's load of the same content, or "" */
-    Plan plan;                  /* only the layout and table, if `resumed` is done */
+    History history;
+    Selection selection;
+    size_t plans_made;
 } Survey;
 
-bool survey_take(Task *task, Db *db, RunMode mode, Arena *arena, Survey *survey, Error *error);
+/* Describes the table and the ledger's own, anew. */
+bool survey_look(Survey *survey, Task *task, Db *db, Arena *arena, Error *error);
+/* What tells this load from all others on the target. */
+const char *survey_load_name(const Survey *survey, Arena *arena);
+/* Claims this instance's partitions on a server. See DbDriver.claim. */
+bool survey_claim(const Survey *survey, Db *db, bool alone, Arena *arena, Error *error);
+/* Where the load stands. Returns its counts. */
+Counts survey_progress(const Survey *survey, Progress *progress);
+bool survey_lacks_ledger(const Survey *survey);
+/* Reads the ledger, and decides which files to load. `own_load` is as in History. */
+bool survey_select(Survey *survey, const char *own_load, Arena *arena, Error *error);
+/*
+ * Plans one file, which is open as `source`. A table that is missing gets its columns from the
+ * first plan, whose `table` says so; for later plans it counts as there.
+ */
+bool survey_plan(Survey *survey, const Step *step, const Source *source, Arena *arena, Plan *plan,
+                 Error *error);
+/* Whether the ledger shows that a file has no more records for this instance. */
+bool survey_is_finished(const Survey *survey, const Step *step);
+/* A file's path as the ledger keeps it. */
+const char *survey_ledger_path(const Source *source, Arena *arena);
 /* What the operator should know of the decisions. */
-void survey_tell(Task *task, const Survey *survey);
+void survey_tell(const Survey *survey);
+void survey_tell_plan(const Survey *survey, const Step *step, const Plan *plan);

@@ -3,8 +3,9 @@
 #include "base/clock.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
-/* After a stop, how long a last commit may wait for a lock. */
+/* After a stop, how long the last statement and commit may take before they are cancelled. */
 static const double stop_grace_seconds = 1;
 /* A wait shorter than this is not worth a note. */
 static const double lock_note_seconds = 1;
@@ -63,32 +64,52 @@ void task_await_orders(Task *task, unsigned number, double deadline)
     pthread_mutex_unlock(&job->lock);
 }
 
-static Counts difference(Counts a, Counts b)
+void task_give_order(Task *task)
 {
-    return (Counts){a.loaded - b.loaded, a.rejected - b.rejected, a.skipped - b.skipped};
+    task->orders_given++;
+    pthread_cond_broadcast(&task->job->changed);
 }
 
-void task_show_progress(Task *task, const LayoutChoice *layout, const Checkpoint *committed,
-                        const Checkpoint *written, uint64_t offset)
+void task_order_stop(Task *task)
+{
+    if (task->stop_asked_at == 0)
+        task->stop_asked_at = clock_now();
+    task_give_order(task);
+}
+
+void task_wake(Task *task)
 {
     pthread_mutex_lock(&task->job->lock);
+    task_give_order(task);
+    pthread_mutex_unlock(&task->job->lock);
+}
+
+void task_show_progress(Task *task, const Progress *progress)
+{
+    const Partitioning *partitioning = &progress->partitioning;
+    const size_t first = task->range.first;
+    const size_t count = MIN(task->range.end, MAX(partitioning->count, first)) - first;
+    pthread_mutex_lock(&task->job->lock);
     TaskStatus *status = task->status;
-    if (status->partition_count != layout->partitions) {
-        status->partition_count = layout->partitions;
-        status->partitions = ARENA_NEW(&task->job->arena, PartitionStatus, layout->partitions);
-    }
+    if (status->partition_count < count)
+        status->partitions = ARENA_NEW(&task->job->arena, PartitionStatus, count);
+    status->partition_count = count;
     status->counts = status->pending = (Counts){0};
-    status->bytes_done = offset;
-    for (size_t i = 0; i < layout->partitions; i++) {
-        status->partitions[i] = (PartitionStatus){
-            .counts = committed[i].counts,
-            .bytes_done = layout_partition_bytes(layout, i, offset),
-            .bytes_total = layout_partition_bytes(layout, i, status->bytes_total),
+    status->streams = progress->streams;
+    status->bytes_total = progress->bytes_total;
+    status->bytes_done = 0;
+    for (size_t i = first; i < first + count; i++) {
+        status->partitions[i - first] = (PartitionStatus){
+            .number = i + 1,
+            .counts = progress->committed[i],
+            .bytes_done = partition_bytes(partitioning, i, progress->reached[i]),
+            .bytes_total = partition_bytes(partitioning, i, progress->bytes_total),
         };
-        status->counts = counts_sum(status->counts, committed[i].counts);
-        status->pending =
-            counts_sum(status->pending, difference(written[i].counts, committed[i].counts));
+        status->counts = counts_sum(status->counts, progress->committed[i]);
+        status->pending = counts_sum(status->pending, progress->pending[i]);
+        status->bytes_done += progress->reached[i];
     }
+    status->bytes_done /= MAX(count, 1);
     pthread_mutex_unlock(&task->job->lock);
 }
 
@@ -106,7 +127,7 @@ static bool is_stopped(const Task *task, double grace)
 
 static bool work_goes_on(void *context)
 {
-    return !is_stopped(context, 0);
+    return !is_stopped(context, stop_grace_seconds);
 }
 
 static bool lock_wait_goes_on(void *context)

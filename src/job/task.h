@@ -1,7 +1,7 @@
 /* The state that a job's threads share. Unless it says otherwise, a field needs `Job.lock`. */
 #pragma once
 
-#include "io/source.h"
+#include "io/source_list.h"
 #include "job/job.h"
 #include "plan/layout.h"
 #include "run/load_state.h"
@@ -28,15 +28,25 @@ typedef struct {
     bool files_on[STATUS_FILE_COUNT];
 } Orders;
 
+/* How far a load is, by partition. */
+typedef struct {
+    Partitioning partitioning;
+    Counts committed[OPTION_MOST_PARTITIONS], pending[OPTION_MOST_PARTITIONS];
+    uint64_t reached[OPTION_MOST_PARTITIONS]; /* in the bytes of all the load's files */
+    uint64_t bytes_total;
+    size_t streams;
+} Progress;
+
 typedef struct {
     Job *job;
+    pthread_t thread; /* if the tasks run in parallel */
+    PartRange range;
     TaskSettings *settings; /* only its live values need the lock */
     TaskStatus *status;
     OptionValue at_start[OPTION_COUNT];
 
     /* Set by the check, and fixed from then on. */
-    Source source;
-    Hash source_hash;
+    SourceList sources;
     LoadState state;
 
     bool paused;
@@ -62,6 +72,7 @@ struct Job {
     Arena arena;
     RunStatus status;
     Task *tasks;
+    bool is_ending; /* a task has failed, and no other is to go on */
 };
 
 static inline const OptionValue *task_option(const Task *task, OptionId id)
@@ -93,14 +104,16 @@ unsigned task_read_orders(Task *task, Orders *orders);
 void task_confirm_orders(Task *task, unsigned number, RunState state);
 /* Waits for a command after `number`, at most until `deadline`. */
 void task_await_orders(Task *task, unsigned number, double deadline);
-/* Shows how far the task is. `written` includes the open transaction. */
-void task_show_progress(Task *task, const LayoutChoice *layout, const Checkpoint *committed,
-                        const Checkpoint *written, uint64_t offset);
+/* Ends every task_await_orders. */
+void task_wake(Task *task);
+void task_show_progress(Task *task, const Progress *progress);
 /* Lets a connection's waits end when the task is stopped. */
 void task_watch_db(Task *task, Db *db);
 Waiter task_waiter(Task *task);
 
 /* The caller holds the lock. */
+void task_give_order(Task *task);
+void task_order_stop(Task *task);
 void task_show_orders(Task *task);
 /* Text for the status: safe to print, and with no password. The caller holds the lock. */
 const char *task_status_text(Task *task, const char *text);

@@ -3,7 +3,6 @@
 #include "base/utf8.h"
 #include "io/reader.h"
 
-#include <jansson.h>
 #include <sys/param.h>
 
 static const struct {
@@ -115,72 +114,6 @@ bool layout_read(const LayoutChoice *choice, const Source *source, Arena *arena,
     return ok;
 }
 
-#define STORED_FORM "{s:s, s:i, s:i, s:I, s:b, s:i, s:i, s:i}"
-
-const char *layout_store(const LayoutChoice *choice, Arena *arena)
-{
-    const Dialect *dialect = &choice->dialect;
-    json_t *stored = memory_checked(
-        json_pack(STORED_FORM, "delimiter", dialect->delimiter, "quote", dialect->quote, "escape",
-                  dialect->escape, "skip", (json_int_t)choice->skip, "header", choice->header,
-                  "fields", (int)choice->field_count, "partitions", (int)choice->partitions,
-                  "stripe_bits", (int)choice->stripe_bits));
-    const char *text = arena_adopt(arena, memory_checked(json_dumps(stored, JSON_COMPACT)));
-    json_decref(stored);
-    return text;
-}
-
-static bool unpack(const char *text, LayoutChoice *choice)
-{
-    json_t *stored = json_loads(text, 0, NULL);
-    Dialect *dialect = &choice->dialect;
-    const char *delimiter;
-    json_int_t skip;
-    int header, fields, partitions, stripe_bits;
-    const bool ok =
-        json_unpack(stored, STORED_FORM, "delimiter", &delimiter, "quote", &dialect->quote,
-                    "escape", &dialect->escape, "skip", &skip, "header", &header, "fields", &fields,
-                    "partitions", &partitions, "stripe_bits", &stripe_bits) == 0 &&
-        delimiter[0] && strlen(delimiter) <= DIALECT_LONGEST_DELIMITER && partitions > 0 &&
-        fields >= 0;
-    if (ok) {
-        dialect->delimiter_length = strlen(delimiter);
-        memcpy(dialect->delimiter, delimiter, dialect->delimiter_length + 1);
-        *choice = (LayoutChoice){*dialect,       (uint64_t)skip,     header,
-                                 (size_t)fields, (size_t)partitions, (unsigned)stripe_bits};
-    }
-    json_decref(stored);
-    return ok;
-}
-
-bool layout_restore(const char *stored, const TaskSettings *task, LayoutChoice *choice,
-                    Error *error)
-{
-    if (!unpack(stored, choice))
-        return error_refuse(error, "the ledger's layout for this load cannot be read: %s", stored);
-    const OptionValue *values = task->values;
-    const struct {
-        OptionId id;
-        bool same;
-    } checks[] = {
-        {OPTION_DELIMITER, values[OPTION_DELIMITER].text && strcmp(values[OPTION_DELIMITER].text,
-                                                                   choice->dialect.delimiter) == 0},
-        {OPTION_QUOTE, values[OPTION_QUOTE].number == choice->dialect.quote},
-        {OPTION_ESCAPE, values[OPTION_ESCAPE].number == choice->dialect.escape ||
-                            values[OPTION_ESCAPE].number == choice->dialect.quote},
-        {OPTION_HEADER, values[OPTION_HEADER].number == choice->header},
-        {OPTION_SKIP, (uint64_t)values[OPTION_SKIP].number == choice->skip},
-        {OPTION_PARTITIONS, (size_t)values[OPTION_PARTITIONS].number == choice->partitions},
-    };
-    for (size_t i = 0; i < COUNT_OF(checks); i++)
-        if (values[checks[i].id].given && !checks[i].same)
-            return error_refuse(error,
-                                "%s differs from when this load began, and would move its record "
-                                "borders or partitions; leave it out to resume",
-                                option_get(checks[i].id)->name);
-    return true;
-}
-
 const char *layout_describe(const LayoutChoice *choice, Arena *arena)
 {
     static const char *const names[][2] = {
@@ -195,13 +128,4 @@ const char *layout_describe(const LayoutChoice *choice, Arena *arena)
                         text_plural(choice->field_count), delimiter,
                         choice->header ? "with a header" : "no header",
                         choice->skip ? skipped : "");
-}
-
-uint64_t layout_partition_bytes(const LayoutChoice *choice, size_t partition, uint64_t offset)
-{
-    const uint64_t stripe = UINT64_C(1) << choice->stripe_bits;
-    const uint64_t round = stripe * choice->partitions;
-    const uint64_t in_round = offset % round;
-    const uint64_t start = stripe * partition;
-    return offset / round * stripe + (in_round > start ? MIN(in_round - start, stripe) : 0);
 }

@@ -6,6 +6,7 @@
 #include "db/db.h"
 #include "format/block.h"
 #include "io/source.h"
+#include "plan/partition.h"
 
 /* What is set or detected. A load keeps it for life, so it is stored in the ledger. */
 typedef struct {
@@ -13,8 +14,8 @@ typedef struct {
     uint64_t skip; /* lines above the header or the first record */
     bool header;
     size_t field_count;
-    size_t partitions;
-    unsigned stripe_bits; /* partitions take turns at stripes of 2^this bytes */
+    Partitioning partitioning;
+    bool is_stored; /* it came from the ledger, so nothing in it may change */
 } LayoutChoice;
 
 typedef struct {
@@ -35,14 +36,6 @@ bool layout_skip(const Source *source, uint64_t lines, Position *position, Error
 
 const char *layout_store(const LayoutChoice *choice, Arena *arena);
 /* Refuses settings that contradict the stored layout. */
-bool layout_restore(const char *stored, const TaskSettings *task, LayoutChoice *choice,
-                    Error *error);
+bool layout_restore(const char *stored, const TaskSettings *task, Arena *arena,
+                    LayoutChoice *choice, Error *error);
 const char *layout_describe(const LayoutChoice *choice, Arena *arena);
-
-static inline size_t layout_partition(const LayoutChoice *choice, uint64_t offset)
-{
-    return (offset >> choice->stripe_bits) % choice->partitions;
-}
-
-/* How many of the bytes before `offset` lie in the stripes of `partition`. */
-uint64_t layout_partition_bytes(const LayoutChoice *choice, size_t partition, uint64_t offset);

@@ -7,6 +7,9 @@
 #include <search.h>
 #include <wctype.h>
 
+/* PostgreSQL cuts names at 63 bytes, and a repeated one needs room for its number. */
+enum { LONGEST_COLUMN_NAME = 58 };
+
 static locale_t unicode; /* set once, and never changed */
 
 static void load_unicode(void)
@@ -71,7 +74,8 @@ const char **names_for_columns(const char *const *fields, size_t count, Arena *a
     bool *repeated = ARENA_NEW(arena, bool, count);
     /* Written names come first, so that a made-up size_2 never takes the place of a real one. */
     for (size_t i = 0; i < count; i++) {
-        names[i] = names_simplify(fields[i], arena);
+        const Span name = utf8_head(span_of(names_simplify(fields[i], arena)), LONGEST_COLUMN_NAME);
+        names[i] = arena_copy(arena, name.data, name.length);
         repeated[i] = !claim(&taken, names[i], arena);
     }
     for (size_t i = 0; i < count; i++) {

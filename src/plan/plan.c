@@ -3,21 +3,32 @@
 #include "base/path.h"
 #include "format/datetime.h"
 #include "format/reject.h"
+#include "plan/keys.h"
 #include "plan/match.h"
 #include "plan/names.h"
+
+const char *plan_operation_name(const TaskSettings *task)
+{
+    static const char *const names[] = {"insert", "upsert", "update", "delete"};
+    return names[task->values[OPTION_OPERATION].number];
+}
 
 bool plan_find_table(const TaskSettings *task, Db *db, Arena *arena, DbTable **table, Error *error)
 {
     *table = ARENA_NEW(arena, DbTable, 1);
     const char *named = task->values[OPTION_TABLE].text;
+    if (named)
+        return db->driver->describe(db, named, arena, *table, error);
     const char *stem = path_stem(arena, task->values[OPTION_SOURCE].text);
-    if (!db->driver->describe(db, named ? named : db_quote_name(arena, stem), arena, *table, error))
-        return false;
     const char *simple = names_simplify(stem, arena);
-    if (named || (*table)->exists)
-        return true;
-    return simple[0] ? db->driver->describe(db, simple, arena, *table, error)
-                     : error_refuse(error, "\"%s\" gives no name for a table; set table", stem);
+    if (!simple[0])
+        return error_refuse(error, "\"%s\" gives no name for a table; set table", stem);
+    if (!db->driver->describe(db, db_quote_name(arena, stem), arena, *table, error) ||
+        (!(*table)->exists && !db->driver->describe(db, simple, arena, *table, error)))
+        return false;
+    return (*table)->exists || !db->driver->is_server ||
+           error_refuse(error, "there is no table %s; to create it, or to load another, set table",
+                        (*table)->name);
 }
 
 static Type declared_type(const ColumnSettings *column)
@@ -58,15 +69,15 @@ static bool set_date_format(Converter *converter, const TaskSettings *task,
                         converter->name, format, type_kind_name(kind));
 }
 
-static bool set_constant(Converter *converter, const TaskSettings *task,
-                         const ColumnSettings *column, Arena *arena, Error *error)
+static bool set_constant(Converter *converter, const char *source, const ColumnSettings *column,
+                         Arena *arena, Error *error)
 {
     converter->origin = has_value(column, "$line") ? ORIGIN_LINE : ORIGIN_CONSTANT;
     if (converter->origin == ORIGIN_LINE)
         return converter->type.kind == TYPE_TEXT || type_is_number(converter->type.kind) ||
                error_refuse(error, "%s cannot hold a line number", converter->name);
-    const char *text = has_value(column, "$file") ? path_name(task->values[OPTION_SOURCE].text)
-                                                  : column->values[OPTION_VALUE].text;
+    const char *text =
+        has_value(column, "$file") ? path_name(source) : column->values[OPTION_VALUE].text;
     /* The task's formats describe the source, not the control file. */
     Converter reading = *converter;
     if (!column->values[OPTION_DATE_FORMAT].given)
@@ -78,8 +89,8 @@ static bool set_constant(Converter *converter, const TaskSettings *task,
                                   reject_reason(&reading, fault, arena));
 }
 
-static bool make_converter(const TaskSettings *task, const DbColumn *column, const Match *match,
-                           Arena *arena, Converter *converter, Error *error)
+static bool make_converter(const TaskSettings *task, const char *source, const DbColumn *column,
+                           const Match *match, Arena *arena, Converter *converter, Error *error)
 {
     const ColumnSettings *settings = match->settings;
     const int64_t thousands = settings_of_column(task, settings, OPTION_THOUSANDS_MARK)->number;
@@ -104,33 +115,37 @@ static bool make_converter(const TaskSettings *task, const DbColumn *column, con
                             type_name(&declared).text, column->declared);
     set_null_markers(converter, settings_of_column(task, settings, OPTION_NULL)->text, arena);
     return set_date_format(converter, task, settings, error) &&
-           (!has_value(settings, NULL) || set_constant(converter, task, settings, arena, error));
+           (!has_value(settings, NULL) || set_constant(converter, source, settings, arena, error));
 }
 
-static void define_new_columns(DbTable *table, const Match *matches, const DbDriver *driver,
-                               Arena *arena)
+static void define_new_columns(DbTable *table, const Match *matches, const Db *db, Arena *arena)
 {
     for (size_t i = 0; i < table->column_count; i++) {
         Type type = declared_type(matches[i].settings);
         if (type.kind == TYPE_AUTO)
             type = type_of(has_value(matches[i].settings, "$line") ? TYPE_INTEGER : TYPE_TEXT);
-        table->columns[i] = driver->define_column(table->columns[i].name, &type, arena);
+        table->columns[i] = db->driver->define_column(db, table->columns[i].name, &type, arena);
     }
 }
 
-static bool add_converters(const TaskSettings *task, const Match *matches, Arena *arena, Plan *plan,
-                           Error *error)
+static bool add_converters(const TaskSettings *task, const char *source, const Match *matches,
+                           const DbKey *key, Arena *arena, Plan *plan, Error *error)
 {
     const DbTable *table = plan->table;
+    const DbOperation operation = plan->shape.operation;
     Converter *converters = ARENA_NEW(arena, Converter, table->column_count);
     size_t count = 0;
     for (size_t i = 0; i < table->column_count; i++) {
         const DbColumn *column = &table->columns[i];
+        if (operation == DB_DELETE && key->column_count > 0 && !keys_include(key, i))
+            continue;
         if (matches[i].field != MATCH_NO_FIELD || has_value(matches[i].settings, NULL)) {
             plan->shape.columns[count] = column;
-            if (!make_converter(task, column, &matches[i], arena, &converters[count++], error))
+            if (!make_converter(task, source, column, &matches[i], arena, &converters[count++],
+                                error))
                 return false;
-        } else if (column->not_null && !column->has_default && !column->generated) {
+        } else if (operation <= DB_UPSERT && column->not_null && !column->has_default &&
+                   !column->generated) {
             return error_refuse(error,
                                 "the source has nothing for %s, which is NOT NULL and has no "
                                 "default; set %s.from or %s.value",
@@ -139,11 +154,12 @@ static bool add_converters(const TaskSettings *task, const Match *matches, Arena
     }
     plan->format.columns = converters;
     plan->format.column_count = plan->shape.column_count = count;
-    return count > 0 || error_refuse(error, "no field goes into any column of %s", table->name);
+    return count > 0 || operation == DB_DELETE ||
+           error_refuse(error, "no field goes into any column of %s", table->name);
 }
 
-bool plan_make(const TaskSettings *task, const Layout *layout, DbTable *table,
-               const DbDriver *driver, Arena *arena, Plan *plan, Error *error)
+bool plan_make(const TaskSettings *task, const char *source, const Layout *layout, DbTable *table,
+               const Db *db, Arena *arena, Plan *plan, Error *error)
 {
     const size_t fields = layout->choice.field_count;
     *plan = (Plan){
@@ -154,16 +170,27 @@ bool plan_make(const TaskSettings *task, const Layout *layout, DbTable *table,
                    .max_record = (size_t)task->values[OPTION_MAX_RECORD].number,
                    .load_empty_rows =
                        fields > 0 && option_is(&task->values[OPTION_EMPTY_ROWS], "load")},
-        .shape = {.table = table},
+        .shape = {.table = table, .operation = (DbOperation)task->values[OPTION_OPERATION].number},
     };
+    plan->skips_duplicates =
+        plan->shape.operation == DB_INSERT && option_is(&task->values[OPTION_ON_DUPLICATE], "skip");
+    if (!table->exists && plan->shape.operation > DB_UPSERT)
+        return error_refuse(error, "there is no table %s to %s", table->name,
+                            plan_operation_name(task));
+    if (!table->exists && !table->creatable)
+        return error_refuse(error, "there is no table %s, and this role may not create it",
+                            table->name);
     if (fields == 0)
         return table->exists || error_refuse(error, "%s has no record to make the table %s from",
-                                             task->values[OPTION_SOURCE].text, table->name);
+                                             source, table->name);
     Match *matches;
     if (!match_columns(task, layout, table, arena, &matches, error))
         return false;
     if (!table->exists)
-        define_new_columns(table, matches, driver, arena);
+        define_new_columns(table, matches, db, arena);
     plan->shape.columns = ARENA_NEW(arena, const DbColumn *, table->column_count);
-    return add_converters(task, matches, arena, plan, error);
+    DbKey key;
+    return keys_find(task, table, arena, &key, error) &&
+           add_converters(task, source, matches, &key, arena, plan, error) &&
+           keys_apply(&key, arena, plan, error);
 }

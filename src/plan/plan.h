@@ -9,10 +9,14 @@ typedef struct {
     DbTable *table; /* if it does not exist, as it is to be created */
     RowFormat format;
     DbShape shape; /* parallel to `format.columns` */
+    bool skips_duplicates;
+    const char *order_matters; /* why partitions cannot be written side by side; else NULL */
 } Plan;
+
+const char *plan_operation_name(const TaskSettings *task);
 
 /* The task's table: the one it names, or else the one named after its source. */
 bool plan_find_table(const TaskSettings *task, Db *db, Arena *arena, DbTable **table, Error *error);
 /* The plan borrows from `task` and `table`, and lives in `arena`. */
-bool plan_make(const TaskSettings *task, const Layout *layout, DbTable *table,
-               const DbDriver *driver, Arena *arena, Plan *plan, Error *error);
+bool plan_make(const TaskSettings *task, const char *source, const Layout *layout, DbTable *table,
+               const Db *db, Arena *arena, Plan *plan, Error *error);

@@ -1,76 +1,181 @@
 #include "plan/resume.h"
 
-static bool same_content(const History *history, const LedgerEntry *entry)
-{
-    return strcmp(entry->source_hash, history->source_hash) == 0;
-}
+#include <stdlib.h>
 
 static bool rows_remain(const History *history, const LedgerEntry *entry)
 {
     return ledger_total(entry).loaded > 0 && !history->table_empty && !entry->emptied;
 }
 
-const LedgerEntry *resume_find(const History *history)
+static const LedgerEntry *entry_of(const History *history, const SourceFile *file)
 {
-    for (size_t i = 0; history->mode == RUN_RESUME && i < history->entry_count; i++) {
+    for (size_t i = 0; i < history->entry_count; i++)
+        if (strcmp(history->entries[i].source_hash, file->hash.hex) == 0)
+            return &history->entries[i];
+    return NULL;
+}
+
+/* The newest entry of the sources that this range has begun, perhaps among the unfinished only. */
+static const LedgerEntry *newest_begun(const History *history, bool unfinished)
+{
+    for (size_t i = 0; i < history->entry_count; i++) {
         const LedgerEntry *entry = &history->entries[i];
-        /* With the table went all that an unfinished load had done. */
-        if (same_content(history, entry))
-            return entry->done || history->table->exists ? entry : NULL;
+        for (size_t j = 0;
+             entry->load_id && !(unfinished && entry->done) && j < history->sources->count; j++)
+            if (strcmp(entry->source_hash, history->sources->files[j].hash.hex) == 0)
+                return entry;
     }
     return NULL;
 }
 
-static bool refuse_repeat(const History *history, const LedgerEntry *entry, Error *error)
+const char *resume_latest_load(const History *history)
+{
+    const LedgerEntry *entry = newest_begun(history, false);
+    return entry ? entry->load_id : NULL;
+}
+
+/* The latest file of a load, which need not be among the sources any more. */
+static const LedgerEntry *last_of_load(const History *history, const char *load_id)
+{
+    for (size_t i = 0; load_id && i < history->entry_count; i++)
+        if (history->entries[i].load_id && strcmp(history->entries[i].load_id, load_id) == 0)
+            return &history->entries[i];
+    return NULL;
+}
+
+static bool refuse_repeat(const History *history, const LedgerEntry *entry, const char *source,
+                          bool same_content, Error *error)
 {
     const ShortText loaded = text_count(ledger_total(entry).loaded);
     const char *plural = text_plural(ledger_total(entry).loaded);
-    const char *table = history->table->name;
-    if (!same_content(history, entry))
+    const char *table = history->ledger->table->name;
+    if (!same_content)
         return error_refuse(
             error,
             "%s has changed since %s row%s of it went into %s, and loading it would "
             "double them. To load all of it anyway, add --again; to replace the "
             "table's rows, set truncate=true",
-            history->source, loaded.text, plural, table);
+            source, loaded.text, plural, table);
     if (entry->done)
         return error_refuse(
             error,
             "%s is already loaded into %s (%s row%s). To load it a second time, add "
             "--again; to pass over it, add --resume",
-            history->source, table, loaded.text, plural);
+            source, table, loaded.text, plural);
     return error_refuse(
         error,
         "%s is partly loaded into %s (%s row%s). To go on, add --resume; to load all "
         "of it anew, add --again",
-        history->source, table, loaded.text, plural);
+        source, table, loaded.text, plural);
 }
 
-bool resume_check(const History *history, const char *first_record, Error *error)
+/* Sets `*resumed` to the unfinished load that this run is to go on with, if any. */
+static bool find_unfinished(const History *history, const LedgerEntry **resumed, Error *error)
 {
-    const LedgerEntry *resumed = resume_find(history);
-    if (resumed && !resumed->done && ledger_total(resumed).loaded > 0 &&
-        !rows_remain(history, resumed))
+    const LedgerEntry *entry = newest_begun(history, true);
+    /* With the table went all that an unfinished load had done. */
+    if (!entry || !history->ledger->table->exists)
+        return true;
+    const LedgerEntry *last = last_of_load(history, entry->load_id);
+    const bool lost = ledger_total(entry).loaded > 0 && !rows_remain(history, entry) &&
+                      strcmp(history->ledger->operation, "delete") != 0;
+    const bool partial = ledger_lowest(history->ledger, last).offset < last->source_size;
+    if (lost)
+        return history->mode == RUN_PLAIN ||
+               error_refuse(
+                   error,
+                   "%s has been emptied since part of %s was loaded, so going on would lose "
+                   "rows. To load all of it anew, leave out --resume",
+                   history->ledger->table->name, entry->source_path);
+    if (partial && history->mode == RUN_PLAIN && !history->repeatable && rows_remain(history, last))
+        return refuse_repeat(history, last, last->source_path, true, error);
+    if (partial && last != entry)
         return error_refuse(
             error,
-            "%s has been emptied since part of %s was loaded, so going on would lose "
-            "rows. To load all of it anew, leave out --resume",
-            history->table->name, history->source);
-    if (resumed || history->mode == RUN_AGAIN)
-        return true;
-    for (size_t i = 0; i < history->entry_count; i++) {
+            "%s has changed or gone since its load was interrupted, so that load cannot "
+            "go on. Put the file back, or add --again to load all the files anew",
+            last->source_path);
+    *resumed = last;
+    return true;
+}
+
+static bool is_copy(const Selection *selection, const SourceFile *file)
+{
+    for (size_t i = 0; i < selection->step_count; i++)
+        if (strcmp(selection->steps[i].file->hash.hex, file->hash.hex) == 0)
+            return true;
+    return false;
+}
+
+static int by_number(const void *a, const void *b)
+{
+    const uint32_t first = ((const Step *)a)->number;
+    const uint32_t second = ((const Step *)b)->number;
+    return (first > second) - (first < second);
+}
+
+static void list_steps(const History *history, bool with_finished, Selection *selection)
+{
+    const LedgerEntry *resumed = selection->resumed;
+    uint32_t next_number = resumed ? resumed->file + 1 : 0;
+    selection->step_count = 0;
+    for (size_t i = 0; i < history->sources->count; i++) {
+        const SourceFile *file = &history->sources->files[i];
+        const LedgerEntry *entry = entry_of(history, file);
+        const bool resumes =
+            resumed && entry && entry->load_id && strcmp(entry->load_id, resumed->load_id) == 0;
+        const bool finished =
+            (resumed && resumed->done) || (entry && entry->done && !with_finished);
+        if ((resumes || !finished) && !is_copy(selection, file))
+            selection->steps[selection->step_count++] =
+                (Step){file, entry, resumes, resumes ? entry->file : next_number++};
+    }
+    qsort(selection->steps, selection->step_count, sizeof(Step), by_number);
+    selection->passed_over = history->sources->count - selection->step_count;
+}
+
+bool resume_select(const History *history, Arena *arena, Selection *selection, Error *error)
+{
+    *selection = (Selection){.resumed = last_of_load(history, history->own_load),
+                             .steps = ARENA_NEW(arena, Step, history->sources->count)};
+    const bool remembers =
+        history->mode == RUN_RESUME ||
+        (history->mode == RUN_PLAIN && history->sources->is_glob && !history->truncate);
+    if (!selection->resumed && remembers && !find_unfinished(history, &selection->resumed, error))
+        return false;
+    list_steps(history, !remembers && !selection->resumed, selection);
+    if (selection->step_count == 0)
+        selection->resumed = last_of_load(history, resume_latest_load(history));
+    if (selection->step_count == 0 || (!selection->resumed && history->truncate))
+        list_steps(history, !selection->resumed, selection);
+    return true;
+}
+
+bool resume_check(const History *history, const Step *step, const char *path,
+                  const char *first_record, Error *error)
+{
+    const char *source = step->file->source.path;
+    bool newest = true;
+    for (size_t i = 0; !step->resumes && history->mode != RUN_AGAIN && i < history->entry_count;
+         i++) {
         const LedgerEntry *entry = &history->entries[i];
+        const bool same_content = entry == step->entry;
+        if (!same_content && strcmp(entry->source_path, path) != 0)
+            continue;
+        const bool interrupted = newest && !entry->done &&
+                                 ledger_lowest(history->ledger, entry).offset < entry->source_size;
+        newest = false;
         if (!rows_remain(history, entry))
             continue;
-        if (history->mode == RUN_RESUME && i == 0 && !entry->done)
+        if (history->mode == RUN_RESUME && interrupted && !same_content)
             return error_refuse(
                 error,
                 "%s has changed since its load was interrupted, so that load cannot "
                 "go on. Put the file back, or add --again to load all of this one",
-                history->source);
-        if (!history->truncate &&
-            (same_content(history, entry) || strcmp(entry->first_record, first_record) == 0))
-            return refuse_repeat(history, entry, error);
+                source);
+        if (!history->truncate && !history->repeatable &&
+            (same_content || strcmp(entry->first_record, first_record) == 0))
+            return refuse_repeat(history, entry, source, same_content, error);
     }
     return true;
 }

@@ -2,21 +2,40 @@
 #pragma once
 
 #include "db/ledger.h"
+#include "io/source_list.h"
 
 typedef enum { RUN_PLAIN, RUN_RESUME, RUN_AGAIN } RunMode;
 
 typedef struct {
     RunMode mode;
     bool truncate;
-    const char *source; /* as the operator named it */
-    const char *source_hash;
-    const DbTable *table;
+    bool repeatable; /* loading a file twice doubles nothing */
     bool table_empty;
-    const LedgerEntry *entries; /* with this content or this path, newest first */
+    const char *own_load; /* that this run has begun in an earlier attempt; else NULL */
+    const Ledger *ledger;
+    const SourceList *sources;
+    const LedgerEntry *entries; /* newest first */
     size_t entry_count;
 } History;
 
-/* The load to go on with, which may be done; NULL for a new load. */
-const LedgerEntry *resume_find(const History *history);
-/* Refuses a run that would double or lose rows. `first_record` is the source's, as a hash. */
-bool resume_check(const History *history, const char *first_record, Error *error);
+typedef struct {
+    const SourceFile *file;
+    const LedgerEntry *entry; /* for the same content, if there is one */
+    bool resumes;             /* the entry is this load's; else it is to be replaced */
+    uint32_t number;          /* among the load's files */
+} Step;
+
+typedef struct {
+    const LedgerEntry *resumed; /* the latest file of the load to go on with; NULL for a new load */
+    Step *steps;                /* in the order of their numbers */
+    size_t step_count;
+    size_t passed_over; /* files that other loads have finished, and copies */
+} Selection;
+
+/* The newest load of any of the sources; NULL if there is none. */
+const char *resume_latest_load(const History *history);
+bool resume_select(const History *history, Arena *arena, Selection *selection, Error *error);
+/* Refuses a file whose loading would double rows. `path` and `first_record` are as in the ledger.
+ */
+bool resume_check(const History *history, const Step *step, const char *path,
+                  const char *first_record, Error *error);

@@ -70,7 +70,7 @@ static bool take_string(Span *bytes, Span *string)
     return true;
 }
 
-static bool decode(Span bytes, Reject *entry)
+bool journal_decode(Span bytes, Reject *entry)
 {
     uint64_t numbers[NUMBER_COUNT];
     Span strings[STRING_COUNT];
@@ -80,69 +80,61 @@ static bool decode(Span bytes, Reject *entry)
     for (size_t i = 0; i < STRING_COUNT; i++)
         if (!take_string(&bytes, &strings[i]))
             return false;
-    *entry = (Reject){(Fault)numbers[0],
-                      (uint32_t)numbers[1],
-                      (uint32_t)numbers[2],
-                      (uint32_t)numbers[3],
-                      {numbers[4], numbers[5]},
-                      numbers[6],
-                      strings[0],
-                      strings[1],
-                      strings[2],
-                      strings[3],
-                      strings[4]};
+    *entry = (Reject){(Fault)numbers[0],    (uint32_t)numbers[1], NULL,
+                      (uint32_t)numbers[2], (uint32_t)numbers[3], {numbers[4], numbers[5]},
+                      numbers[6],           strings[0],           strings[1],
+                      strings[2],           strings[3],           strings[4]};
     return entry->code != FAULT_NONE;
 }
 
-static bool read_more(JournalReader *reader)
+static bool read_more(JournalScan *scan)
 {
-    buffer_drop_front(&reader->window, reader->head);
-    reader->head = 0;
-    const ssize_t got = pread(reader->fd, buffer_room(&reader->window, READ_BYTES), READ_BYTES,
-                              (off_t)reader->offset);
+    buffer_drop_front(&scan->window, scan->head);
+    scan->head = 0;
+    const ssize_t got =
+        pread(scan->fd, buffer_room(&scan->window, READ_BYTES), READ_BYTES, (off_t)scan->offset);
     if (got <= 0)
         return false;
-    reader->window.length += (size_t)got;
-    reader->offset += (uint64_t)got;
+    scan->window.length += (size_t)got;
+    scan->offset += (uint64_t)got;
     return true;
 }
 
-bool journal_read_open(JournalReader *reader, const char *path)
+bool journal_scan_open(JournalScan *scan, const char *path)
 {
-    *reader = (JournalReader){.fd = open(path, O_RDONLY | O_CLOEXEC)};
-    if (reader->fd < 0)
+    *scan = (JournalScan){.fd = open(path, O_RDONLY | O_CLOEXEC)};
+    if (scan->fd < 0)
         return false;
-    if (read_more(reader) && span_starts_with(buffer_span(&reader->window), JOURNAL_MAGIC)) {
-        reader->head = strlen(JOURNAL_MAGIC);
+    if (read_more(scan) && span_starts_with(buffer_span(&scan->window), JOURNAL_MAGIC)) {
+        scan->head = strlen(JOURNAL_MAGIC);
         return true;
     }
-    journal_read_close(reader);
+    journal_scan_close(scan);
     errno = EINVAL;
     return false;
 }
 
-bool journal_read(JournalReader *reader, Reject *entry)
+bool journal_scan(JournalScan *scan, Reject *entry, Span *stored)
 {
     do {
-        Span rest = span_from(buffer_span(&reader->window), reader->head);
-        Span bytes;
-        if (take_string(&rest, &bytes)) {
+        Span rest = span_from(buffer_span(&scan->window), scan->head);
+        if (take_string(&rest, stored)) {
             /* What does not decode is the torn end of a crash, and nothing after it counts. */
-            if (!decode(bytes, entry))
+            if (!journal_decode(*stored, entry))
                 return false;
-            reader->head = reader->window.length - rest.length;
+            scan->head = scan->window.length - rest.length;
             return true;
         }
-    } while (read_more(reader));
+    } while (read_more(scan));
     return false;
 }
 
-void journal_read_close(JournalReader *reader)
+void journal_scan_close(JournalScan *scan)
 {
-    if (reader->fd >= 0)
-        close(reader->fd);
-    buffer_free(&reader->window);
-    reader->fd = -1;
+    if (scan->fd >= 0)
+        close(scan->fd);
+    buffer_free(&scan->window);
+    scan->fd = -1;
 }
 
 static bool write_failed(const Journal *journal, Error *error)
@@ -156,16 +148,31 @@ bool journal_append(Journal *journal, Span entries, Error *error)
     return file_write_fd(journal->fd, entries) || write_failed(journal, error);
 }
 
-static bool copy_kept(Journal *journal, JournalKeeps *keeps, void *context, Error *error)
+static bool is_confirmed(const Reject *entry, const Ledger *ledger, const LedgerEntry *latest)
 {
-    JournalReader reader;
-    if (!keeps || !journal_read_open(&reader, journal->path))
+    if (entry->file != latest->file || (int)entry->code == JOURNAL_SOURCE)
+        return entry->file <= latest->file;
+    if ((int)entry->code == JOURNAL_WATERMARK)
+        return entry->at.offset <= ledger_lowest(ledger, latest).offset;
+    return entry->partition < latest->partition_count &&
+           entry->at.offset < latest->partitions[entry->partition].next.offset;
+}
+
+static bool copy_confirmed(Journal *journal, const Ledger *ledger, const LedgerEntry *latest,
+                           uint64_t *count, Error *error)
+{
+    JournalScan scan;
+    *count = 0;
+    if (!latest || !journal_scan_open(&scan, journal->path))
         return true;
     Buffer kept = {0};
+    Span stored;
     bool ok = true;
-    for (Reject entry; ok && journal_read(&reader, &entry);) {
-        if (keeps(&entry, context))
+    for (Reject entry; ok && journal_scan(&scan, &entry, &stored);) {
+        if (is_confirmed(&entry, ledger, latest)) {
             journal_encode(&entry, &kept);
+            *count += (int)entry.code < JOURNAL_SOURCE;
+        }
         if (kept.length >= READ_BYTES) {
             ok = journal_append(journal, buffer_span(&kept), error);
             kept.length = 0;
@@ -173,12 +180,12 @@ static bool copy_kept(Journal *journal, JournalKeeps *keeps, void *context, Erro
     }
     ok = ok && journal_append(journal, buffer_span(&kept), error);
     buffer_free(&kept);
-    journal_read_close(&reader);
+    journal_scan_close(&scan);
     return ok;
 }
 
-bool journal_open(Journal *journal, const char *path, JournalKeeps *keeps, void *context,
-                  Error *error)
+bool journal_open(Journal *journal, const char *path, const Ledger *ledger,
+                  const LedgerEntry *confirmed, uint64_t *kept, Error *error)
 {
     /* Always a new file: earlier runs' folders hold links to the old one. */
     char *draft = memory_printf("%s.new", path);
@@ -189,7 +196,7 @@ bool journal_open(Journal *journal, const char *path, JournalKeeps *keeps, void 
     const bool ok =
         ((journal->fd >= 0 && file_write_fd(journal->fd, span_of(JOURNAL_MAGIC))) ||
          write_failed(journal, error)) &&
-        copy_kept(journal, keeps, context, error) &&
+        copy_confirmed(journal, ledger, confirmed, kept, error) &&
         (((!journal->unsynced || fdatasync(journal->fd) == 0) && rename(draft, path) == 0) ||
          write_failed(journal, error));
     free(draft);

@@ -5,13 +5,27 @@
  * The file is JOURNAL_MAGIC and then entries. An entry is its size, seven numbers (code, file,
  * partition, field, offset, line, length) and five strings (column, reason, value, hint, bytes).
  * Numbers are LEB128, and a string is its length and its bytes.
+ *
+ * Streams append in any order. Two codes are not faults: JOURNAL_SOURCE gives a file's name as its
+ * value, and JOURNAL_WATERMARK promises that no entry before its place follows.
  */
 #pragma once
 
 #include "base/error.h"
+#include "db/ledger.h"
 #include "format/reject.h"
 
 #define JOURNAL_MAGIC "gantry rejects 1\n"
+
+enum { JOURNAL_SOURCE = 200, JOURNAL_WATERMARK };
+
+/* A position in one of a load's files. */
+typedef struct {
+    uint32_t file;
+    Position at;
+} Place;
+
+#define PLACE_LAST ((Place){UINT32_MAX, {UINT64_MAX, 0}})
 
 typedef struct {
     char *path;
@@ -20,25 +34,33 @@ typedef struct {
     bool name_synced;
 } Journal;
 
+/* The entries as they stand in the file. */
 typedef struct {
     int fd;
     uint64_t offset; /* of the end of `window` */
     Buffer window;
     size_t head;
-} JournalReader;
+} JournalScan;
 
-typedef bool JournalKeeps(const Reject *entry, void *context);
+static inline bool place_before(Place a, Place b)
+{
+    return a.file < b.file || (a.file == b.file && a.at.offset < b.at.offset);
+}
 
-/* Opens a journal for appending, with those of its present entries that `keeps` wants, if any. */
-bool journal_open(Journal *journal, const char *path, JournalKeeps *keeps, void *context,
-                  Error *error);
+/*
+ * Opens a journal for appending. With `confirmed`, the ledger's entry for the load's latest file,
+ * it keeps the present entries that the ledger confirms, and counts them in `*kept`.
+ */
+bool journal_open(Journal *journal, const char *path, const Ledger *ledger,
+                  const LedgerEntry *confirmed, uint64_t *kept, Error *error);
 void journal_encode(const Reject *entry, Buffer *entries);
 bool journal_append(Journal *journal, Span entries, Error *error);
 bool journal_sync(Journal *journal, Error *error);
 void journal_close(Journal *journal);
 
 /* False, with errno set, if the file is missing or is not a journal. */
-bool journal_read_open(JournalReader *reader, const char *path);
-/* False if no whole entry follows yet. The entry's text lasts until the next call. */
-bool journal_read(JournalReader *reader, Reject *entry);
-void journal_read_close(JournalReader *reader);
+bool journal_scan_open(JournalScan *scan, const char *path);
+/* False if no whole entry follows yet. `*stored` is its bytes, which last until the next call. */
+bool journal_scan(JournalScan *scan, Reject *entry, Span *stored);
+void journal_scan_close(JournalScan *scan);
+bool journal_decode(Span stored, Reject *entry);

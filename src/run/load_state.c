@@ -9,41 +9,54 @@
 #include <fcntl.h>
 #include <jansson.h>
 #include <stdlib.h>
-#include <sys/file.h>
-#include <sys/stat.h>
+
 #include <unistd.h>
 
 #define MARK_FILE "mark.json"
-#define MARK_FORM "{s:i, s:s, s:s, s:I, s:I, s:b, s:[bbb], s:[III]}"
+#define MARK_FORM "{s:i, s:s, s:s, s:I, s:I, s:I, s:s, s:I, s:b, s:[bbb], s:[III]}"
 
 enum { LOAD_STATE_VERSION = 1 };
 
-bool load_state_acquire(LoadState *state, const char *key, Arena *arena, Error *error)
+/* One byte of a shared file stands for each partition of each load. */
+static bool lock_partitions(int fd, const char *name, PartRange range, Error *error)
 {
-    const char *path =
-        path_join(arena, folder_state_path("loads", arena), hash_of(span_of(key)).hex);
-    for (;;) {
-        if (!path_make_folders(path, 0700, error))
-            return false;
-        const int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-        if (fd < 0 && errno == ENOENT)
-            continue;
-        struct stat info;
-        if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) != 0 || fstat(fd, &info) != 0) {
-            if (errno == EWOULDBLOCK)
-                error_refuse(error, "another job or task is loading this file into this table");
-            else
-                error_fail(error, "cannot lock %s: %m", path);
-            if (fd >= 0)
-                close(fd);
-            return false;
-        }
-        if (info.st_nlink > 0) {
-            *state = (LoadState){path, fd};
-            return true;
-        }
-        close(fd); /* its last holder has just removed it */
+    struct flock bytes = {
+        .l_type = F_WRLCK,
+        .l_start =
+            (off_t)((hash_number(span_of(name), 0) >> 12) * OPTION_MOST_PARTITIONS + range.first),
+        .l_len = (off_t)(range.end - range.first),
+    };
+    if (fd >= 0 && fcntl(fd, F_OFD_SETLK, &bytes) == 0)
+        return true;
+    if (errno == EAGAIN)
+        return error_refuse(error, "another job or task is loading %sthis source into this table",
+                            range.given ? "some of these partitions of " : "");
+    return error_fail(error, "cannot lock the load's state: %m");
+}
+
+bool load_state_acquire(LoadState *state, const char *name, PartRange range, Arena *arena,
+                        Error *error)
+{
+    const char *loads = folder_state_path("loads", arena);
+    const char *key = arena_printf(arena, "%s\n%zu-%zu", name, range.first, range.end);
+    const char *path = path_join(arena, loads, hash_of(span_of(key)).hex);
+    if (!path_make_folders(loads, 0700, error))
+        return false;
+    const int lock = open(path_join(arena, loads, "lock"), O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (lock_partitions(lock, name, range, error) && path_make_folders(path, 0700, error)) {
+        *state = (LoadState){path, lock};
+        return true;
     }
+    if (lock >= 0)
+        close(lock);
+    return false;
+}
+
+static void remove_file(const LoadState *state, const char *name)
+{
+    char *path = memory_printf("%s/%s", state->path, name);
+    unlink(path);
+    free(path);
 }
 
 void load_state_release(LoadState *state, bool done)
@@ -52,12 +65,12 @@ void load_state_release(LoadState *state, bool done)
         return;
     if (done) {
         /* The mark first: without it, nothing else here is looked at. */
-        unlinkat(state->fd, MARK_FILE, 0);
+        remove_file(state, MARK_FILE);
         path_remove_tree(state->path);
     } else {
         rmdir(state->path); /* only if it is empty */
     }
-    close(state->fd);
+    close(state->lock);
     state->path = NULL;
 }
 
@@ -86,9 +99,9 @@ static bool write_json(const LoadState *state, const char *name, json_t *stored,
 {
     char *path = memory_printf("%s/%s", state->path, name);
     char *text = memory_checked(json_dumps(stored, 0));
-    const bool ok =
-        (file_replace(path, span_of(text), durable) && (!durable || fsync(state->fd) == 0)) ||
-        error_fail(error, "cannot write %s: %m", path);
+    const bool ok = (file_replace(path, span_of(text), durable) &&
+                     (!durable || file_sync_folder(state->path))) ||
+                    error_fail(error, "cannot write %s: %m", path);
     free(text);
     free(path);
     json_decref(stored);
@@ -98,31 +111,37 @@ static bool write_json(const LoadState *state, const char *name, json_t *stored,
 bool load_state_read_mark(const LoadState *state, Arena *arena, Mark *mark)
 {
     json_t *stored = read_json(state, MARK_FILE);
-    const char *load_id, *replaces;
+    const char *load_id, *replaces, *layouts;
     int version, closed, on[STATUS_FILE_COUNT];
-    json_int_t offset, line, sizes[STATUS_FILE_COUNT];
+    json_int_t file, offset, line, group, sizes[STATUS_FILE_COUNT];
     const bool ok = stored && json_unpack(stored, MARK_FORM, "version", &version, "load_id",
-                                          &load_id, "replaces", &replaces, "offset", &offset,
-                                          "line", &line, "closed", &closed, "on", &on[0], &on[1],
-                                          &on[2], "sizes", &sizes[0], &sizes[1], &sizes[2]) == 0;
+                                          &load_id, "replaces", &replaces, "file", &file, "offset",
+                                          &offset, "line", &line, "layouts", &layouts, "group",
+                                          &group, "closed", &closed, "on", &on[0], &on[1], &on[2],
+                                          "sizes", &sizes[0], &sizes[1], &sizes[2]) == 0;
     if (ok)
-        *mark = (Mark){arena_strdup(arena, load_id),
-                       arena_strdup(arena, replaces),
-                       {(uint64_t)offset, (uint64_t)line},
-                       closed,
-                       {on[0], on[1], on[2]},
-                       {sizes[0], sizes[1], sizes[2]}};
+        *mark = (Mark){.load_id = arena_strdup(arena, load_id),
+                       .replaces = arena_strdup(arena, replaces),
+                       .place = {(uint32_t)file, {(uint64_t)offset, (uint64_t)line}},
+                       .layouts = arena_strdup(arena, layouts),
+                       .group = (size_t)group,
+                       .closed = closed,
+                       .on = {on[0], on[1], on[2]},
+                       .sizes = {sizes[0], sizes[1], sizes[2]}};
     json_decref(stored);
     return ok;
 }
 
 bool load_state_write_mark(const LoadState *state, const Mark *mark, bool durable, Error *error)
 {
-    json_t *stored = json_pack(
-        MARK_FORM, "version", LOAD_STATE_VERSION, "load_id", mark->load_id, "replaces",
-        mark->replaces, "offset", (json_int_t)mark->at.offset, "line", (json_int_t)mark->at.line,
-        "closed", mark->closed, "on", mark->on[0], mark->on[1], mark->on[2], "sizes",
-        (json_int_t)mark->sizes[0], (json_int_t)mark->sizes[1], (json_int_t)mark->sizes[2]);
+    const Place *place = &mark->place;
+    json_t *stored =
+        json_pack(MARK_FORM, "version", LOAD_STATE_VERSION, "load_id", mark->load_id, "replaces",
+                  mark->replaces, "file", (json_int_t)place->file, "offset",
+                  (json_int_t)place->at.offset, "line", (json_int_t)place->at.line, "layouts",
+                  mark->layouts, "group", (json_int_t)mark->group, "closed", mark->closed, "on",
+                  mark->on[0], mark->on[1], mark->on[2], "sizes", (json_int_t)mark->sizes[0],
+                  (json_int_t)mark->sizes[1], (json_int_t)mark->sizes[2]);
     return write_json(state, MARK_FILE, stored, durable, error);
 }
 
@@ -150,5 +169,5 @@ const char *load_state_live(const LoadState *state, OptionId id, const OptionVal
 
 void load_state_drop_live(const LoadState *state, OptionId id)
 {
-    unlinkat(state->fd, option_get(id)->name, 0);
+    remove_file(state, option_get(id)->name);
 }

@@ -6,27 +6,31 @@
 #pragma once
 
 #include "control/settings.h"
+#include "run/journal.h"
 #include "run/status.h"
 
 typedef struct {
     const char *path; /* NULL while it is not held */
-    int fd;
+    int lock;
 } LoadState;
 
 enum { MARK_UNWRITTEN = -1 };
 
-/* The status files held exactly the records before `at` when they had these sizes. */
+/* The status files held exactly the records before `place` when they had these sizes. */
 typedef struct {
     const char *load_id;
     const char *replaces; /* the ledger's load of the same content when this one began, or "" */
-    Position at;
-    bool closed; /* nothing has been written since */
+    Place place;
+    const char *layouts; /* a hash for each layout that the load's files have had */
+    size_t group;        /* the present one among them */
+    bool closed;         /* nothing has been written since */
     bool on[STATUS_FILE_COUNT];
     int64_t sizes[STATUS_FILE_COUNT]; /* or MARK_UNWRITTEN */
 } Mark;
 
-/* `key` tells the load from all others. Refuses if another run has it. */
-bool load_state_acquire(LoadState *state, const char *key, Arena *arena, Error *error);
+/* `name` tells the load from all others. Refuses if another run has any of these partitions. */
+bool load_state_acquire(LoadState *state, const char *name, PartRange range, Arena *arena,
+                        Error *error);
 /* With `done`, nothing is left to resume. */
 void load_state_release(LoadState *state, bool done);
 const char *load_state_journal(const LoadState *state, Arena *arena);

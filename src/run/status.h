@@ -19,6 +19,7 @@ typedef enum {
 typedef enum { STATUS_ERR, STATUS_SUC, STATUS_MES, STATUS_FILE_COUNT } StatusFile;
 
 typedef struct {
+    size_t number; /* from 1 */
     Counts counts;
     uint64_t bytes_done, bytes_total;
 } PartitionStatus;
@@ -27,6 +28,7 @@ typedef struct {
     const char *name, *source, *target, *table, *operation;
     RunState state;
     const char *message; /* why it stopped or failed; else empty */
+    const char *err_file;
     const char *journal; /* a file in the run's folder; empty until there is one */
 
     Counts counts;  /* committed */

@@ -43,7 +43,7 @@ static json_t *partitions_to_json(const TaskStatus *task)
     json_t *partitions = memory_checked(json_array());
     for (size_t i = 0; i < task->partition_count; i++) {
         json_t *object = json_object();
-        put_count(object, "number", i + 1);
+        put_count(object, "number", task->partitions[i].number);
         with_counts(object, task->partitions[i].counts);
         put_count(object, "bytes_done", task->partitions[i].bytes_done);
         put_count(object, "bytes_total", task->partitions[i].bytes_total);
@@ -77,6 +77,7 @@ static json_t *task_to_json(const TaskStatus *task)
     for (StatusFile file = 0; file < STATUS_FILE_COUNT; file++)
         put(object, file_keys[file], json_boolean(task->files_on[file]));
     put_count(object, "streams", task->streams);
+    put_text(object, "err_file", task->err_file);
     put_text(object, "journal", task->journal);
     put(object, "partitions", partitions_to_json(task));
     return object;
@@ -147,6 +148,7 @@ static TaskStatus task_from_json(const json_t *object, Arena *arena)
         .operation = get_text(object, "operation", arena),
         .state = get_state(object, arena),
         .message = get_text(object, "message", arena),
+        .err_file = get_text(object, "err_file", arena),
         .journal = get_text(object, "journal", arena),
         .counts = get_counts(object),
         .pending = get_counts(json_object_get(object, "pending")),
@@ -166,9 +168,9 @@ static TaskStatus task_from_json(const json_t *object, Arena *arena)
         task.files_on[file] = json_is_true(json_object_get(object, file_keys[file]));
     for (size_t i = 0; i < task.partition_count; i++) {
         const json_t *partition = json_array_get(partitions, i);
-        task.partitions[i] =
-            (PartitionStatus){get_counts(partition), get_count(partition, "bytes_done"),
-                              get_count(partition, "bytes_total")};
+        task.partitions[i] = (PartitionStatus){
+            get_count(partition, "number"), get_counts(partition),
+            get_count(partition, "bytes_done"), get_count(partition, "bytes_total")};
     }
     return task;
 }

@@ -12,6 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import postgres_loads
 import shapes
 import sqlite_loads
 from rig import Comparison, Rig, Timing
@@ -37,7 +38,7 @@ def main() -> int:
     # Beside the build, since /tmp may be memory, where syncing costs nothing.
     with tempfile.TemporaryDirectory(dir=args.build, prefix="bench-") as folder:
         with Rig(args.build.resolve(), Path(folder).resolve(), args.rows, args.runs) as rig:
-            for comparison in [*sqlite_loads.comparisons(rig), *shapes.comparisons(rig)]:
+            for comparison in [*sqlite_loads.comparisons(rig), *postgres_loads.comparisons(rig), *shapes.comparisons(rig)]:
                 if args.words and not any(word in comparison.work for word in args.words):
                     continue
                 if not shutil.which(comparison.needs):

@@ -62,7 +62,14 @@ test(check, on=EVERY, cases={
     "a title": case(PAIR, "Stock report,\n,\nid,body\n1,a\n", [(1, "a")], says=["2 lines passed over"]),
     "a title over a new table": case("", "Stock report\nid,body\n1,a\n2,b\n", None, exit=2, says=["skip"]),
     "skip": case(PAIR, 'a "title\nmore,of,it\nid,body\n1,a\n', [(1, "a")], "skip=2"),
-    "a value that equals a name": case(PAIR, "1,body\n2,b\n", [(1, "body"), (2, "b")]),
+    "a value that equals a name": case(PAIR, "1,body\n2,b\n", [], exit=2, says=["set header"]),
+    "a comment that holds the delimiter": case(TEXTS, "# by x, v2\nb,a\n1,2\n", [("2", "1")]),
+    "a title that could be a row": case(PAIR, "7,\nid,body\n9,y\n", [], exit=2, says=["skip=1"]),
+    "a header of years": case('create table t(a text, b text, "2023" integer, "2024" integer)',
+                              "a,b,2023,2025\nx,y,1,2\n", [], exit=2, says=["2025"]),
+    "other names above figures": case(TEXTS, "Postcode,Town\n01067,Dresden\n", [], exit=2, says=["header=false"]),
+    "a space after every delimiter": case(PAIR, '"id", "body"\n1, a\n2, "b, c"\n', [(1, "a"), (2, "b, c")]),
+    "copy text": case(PAIR, "1\ta\\nb\n2\t\\N\n", [], exit=2, says=["format"]),
     "a header that names nothing": case(PAIR, "key,words\n1,a\n", [], exit=2, says=["header=false"]),
     "a broken first record": case(PAIR, "1\n2,b\n3,c\n", [(2, "b"), (3, "c")], exit=1, err="1\n"),
     "names ignore case and punctuation": case(
@@ -118,7 +125,7 @@ test(check, cases={
     "a trigger discards": case(PAIR + "; create trigger b before insert on t when new.body = 'no' begin select raise(ignore); end",
                                THREE, [(1, "a"), (3, "c"), (5, "e")], tally=(3, 0, 2), err=""),
     "a trigger's own conflict clause holds": case(
-        PAIR + "; create table seen(b text primary key);"
+        "create table t(id integer, body text, location text, conflict_zone text); create table seen(b text primary key);"
         "create trigger a after insert on t begin insert or ignore into seen values (new.body); end",
         THREE, [(4,)], tally=(5, 0, 0), query="select count(*) from seen"),
     **{f"on conflict {how} is overridden": case(
@@ -145,6 +152,8 @@ test(check, cases={
     "strict, without rowid, wal": case("pragma journal_mode=wal; create table t(id int primary key, v any) strict, without rowid",
                                        "id,v\n1,007\n1,x\n,y\n", [(1, "007")], exit=1),
     "a utf-16 database": case("pragma encoding='utf-16le';" + PAIR, "id,body\n1,crêpe\n", [(1, "crêpe")]),
+    "other spellings of types": case("create table t(a int32, b float64, c point)", "a,b,c\n1,2,x\nten,2,x\n1,ten,x\n",
+                                     [(1, 2, "x")], exit=1),
     "a view": case(TEXTS.replace(" t(", " u(") + "; create view t as select * from u", "a,b\n1,2\n", [], exit=2, says=["view"]),
 })
 

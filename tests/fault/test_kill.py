@@ -64,7 +64,8 @@ def killed_again_and_again_at_random(box, seed):
     partial = set()
     while len(partial) < 12 and box.count() < len(expected[2]) * 0.8:
         process = box.start(*box.load_words(*SETTINGS, "--resume", "rate=50000/s",
-                                            f"commit_rows={chance.choice([50, 700, 5000])}"))
+                                            f"commit_rows={chance.choice([50, 700, 5000])}",
+                                            f"streams={chance.randint(1, 4)}"))
         time.sleep(chance.uniform(0, 0.2))
         process.kill()
         process.wait()

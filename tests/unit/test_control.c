@@ -69,6 +69,8 @@ static void mistakes_are_told_with_their_line_and_fix(void **state)
         const char *words;
     } cases[] = {
         {"creat_suc = true", 2, "did you mean create_suc?"},
+        {"rat = 5", 2, "did you mean rate?"},
+        {"[columns t]\nid = from=Order #", 3, "in quotes"},
         {"trim = True", 2, "true or false"},
         {"trim = true\nTRIM = false", 3, "set on line 2"},
         {"before_sql = delete from a; delete from b", 2, "put the SQL in quotes"},

@@ -42,21 +42,22 @@ static void an_entry_is_read_only_once_it_is_whole(void **state)
     char path[] = "/tmp/gantry-journal-XXXXXX";
     const int fd = mkstemp(path);
     assert_true(file_write_fd(fd, span_of(JOURNAL_MAGIC)));
-    JournalReader reader;
+    JournalScan reader;
+    Span bytes;
     Reject entry;
-    assert_true(journal_read_open(&reader, path));
+    assert_true(journal_scan_open(&reader, path));
     unlink(path);
     for (size_t i = strlen(JOURNAL_MAGIC); i < sizeof stored - 1; i++) {
-        assert_false(journal_read(&reader, &entry));
+        assert_false(journal_scan(&reader, &entry, &bytes));
         assert_true(file_write_fd(fd, (Span){stored + i, 1}));
     }
-    assert_true(journal_read(&reader, &entry));
+    assert_true(journal_scan(&reader, &entry, &bytes));
     assert_int_equal(entry.at.offset, 300);
     assert_true(span_equal(entry.bytes, sample.bytes) && span_equal(entry.value, sample.value));
     /* A power cut can leave zeros. */
     assert_true(file_write_fd(fd, (Span){(char[64]){0}, 64}));
-    assert_false(journal_read(&reader, &entry));
-    journal_read_close(&reader);
+    assert_false(journal_scan(&reader, &entry, &bytes));
+    journal_scan_close(&reader);
     close(fd);
 }
 

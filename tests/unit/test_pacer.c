@@ -9,7 +9,7 @@
 static double work(Pacer *pacer, double *now, double end, double stall)
 {
     const double start = *now;
-    const double step = fmax(floor(pacer_step(pacer)), 1);
+    const double step = fmax(floor(pacer_step(pacer->per_second)), 1);
     double done = 0;
     for (;;) {
         const double due = fmax(pacer_due(pacer, step, *now), *now);

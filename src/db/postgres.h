@@ -1,0 +1,96 @@
+/* The PostgreSQL driver. All but `postgres_driver` is for its own files. */
+#pragma once
+
+#include "db/db.h"
+
+#include <libpq-fe.h>
+
+extern const DbDriver postgres_driver;
+
+/* The form in which a column's values travel. */
+typedef enum {
+    WIRE_BOOL,
+    WIRE_INT2,
+    WIRE_INT4,
+    WIRE_INT8,
+    WIRE_FLOAT4,
+    WIRE_FLOAT8,
+    WIRE_NUMERIC,
+    WIRE_DATE,
+    WIRE_TIME,
+    WIRE_TIMESTAMP,
+    WIRE_BYTES,
+    WIRE_JSONB,
+    WIRE_TEXT,
+    WIRE_SPELLED, /* text that the server must be asked to parse, which rules out binary COPY */
+} Wire;
+
+typedef struct {
+    Wire wire;
+    Oid element, array;   /* the types of an array of such values */
+    const char *cast;     /* what makes an element the column's type: "::type", or "" */
+    const char *sequence; /* that gives the column its default; else NULL */
+} PostgresColumn;
+
+typedef struct {
+    const char *bare_name;
+    bool has_triggers, partitioned;
+    bool copyable; /* COPY does what INSERT would: no view, rule or row security */
+} PostgresTable;
+
+typedef enum { SAVEPOINT_NONE, SAVEPOINT_UNUSED, SAVEPOINT_USED } Savepoint;
+
+/* Rows by their key's hash. A slot is in use only if its stamp is the table's. */
+typedef struct {
+    struct {
+        uint32_t stamp, row;
+    } * slots;
+    size_t capacity;
+    uint32_t stamp;
+} KeyTable;
+
+typedef struct {
+    Db base;
+    PGconn *connection;
+    Buffer identity;
+    bool in_utc;
+
+    Savepoint savepoint;
+    unsigned wary;       /* for this many more writes, keys are expected to be taken */
+    DbRefusal duplicate; /* how the server words a duplicate of the shape's key */
+    KeyTable keys;
+    Buffer sql, arrays;
+} Postgres;
+
+static inline const PostgresColumn *postgres_column(const DbShape *shape, size_t column)
+{
+    return shape->columns[column]->detail;
+}
+
+/*
+ * These wait without blocking a stop. Each returns the last result, or the first that is an error;
+ * NULL means that the connection failed, or that a stop gave up on it.
+ */
+PGresult *postgres_await(Postgres *db, int sent);
+PGresult *postgres_send(Postgres *db, const char *sql);
+bool postgres_succeeded(const PGresult *result);
+/* Clears `result`, and fills `error` unless it succeeded. */
+bool postgres_check(Postgres *db, PGresult *result, Error *error);
+bool postgres_has_state(const PGresult *result, const char *prefix);
+
+bool postgres_describe(Db *db, const char *name, Arena *arena, DbTable *table, Error *error);
+DbColumn postgres_define_column(const Db *db, const char *name, const Type *type, Arena *arena);
+void postgres_encode(const DbShape *shape, const Value *row, Arena *scratch, Buffer *out);
+/* Takes the next field of an encoded row, with its length before it. */
+Span postgres_take_field(const char **cursor);
+bool postgres_write(Db *db, const DbShape *shape, DbWrite *write, Error *error);
+bool postgres_finish(Db *db, const DbShape *shape, Buffer *notes, Error *error);
+
+/* Marks in `left_out`, or with `cut` stops at, each row whose key an earlier one has. */
+size_t postgres_find_repeats(Postgres *db, const DbShape *shape, DbWrite *write, bool cut);
+/* Runs `db->sql`, whose parameters are the `which` columns of the first `count` rows as arrays. */
+PGresult *postgres_send_arrays(Postgres *db, const DbShape *shape, const DbWrite *write,
+                               size_t count, DbColumns which, const bool *except);
+/* Adds a FROM item for those parameters: s, with a column cN for each, and n, which counts from 1.
+ */
+void postgres_add_unnest(Buffer *sql, const DbShape *shape, DbColumns which);

@@ -1,0 +1,388 @@
+/*
+ * Each write is one statement under a savepoint: binary COPY where that will do, and otherwise an
+ * INSERT, UPDATE or DELETE over arrays.
+ *
+ * Inserts and upserts begin by hoping that every key is new, which makes them a plain COPY. A
+ * duplicate makes the connection wary for a while. Then an insert asks which keys are taken and
+ * copies the rest, and an upsert uses ON CONFLICT.
+ *
+ * Errors are told apart by SQLSTATE, since their text may be in any language.
+ */
+#include "db/postgres.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+enum { WARY_WRITES = 12, COPY_CHUNK_BYTES = 64 * 1024 };
+
+static const PostgresTable *table_of(const DbShape *shape)
+{
+    return shape->table->detail;
+}
+
+static bool has_spelled_column(const DbShape *shape)
+{
+    for (size_t i = 0; i < shape->column_count; i++)
+        if (postgres_column(shape, i)->wire == WIRE_SPELLED)
+            return true;
+    return false;
+}
+
+static bool is_about_a_row(const PGresult *result, const DbShape *shape)
+{
+    /* Triggers may raise any code, so it is the other classes that are listed. */
+    static const char *const general[] = {"08", "0A", "25", "26", "28", "2D", "34",
+                                          "3B", "3D", "3F", "40", "42", "53", "55",
+                                          "57", "58", "72", "F0", "HV", "XX"};
+    /* Some types' parsers, such as tsquery's and hstore's, report bad input with these. */
+    if (postgres_has_state(result, "42601") || postgres_has_state(result, "XX000"))
+        return has_spelled_column(shape);
+    for (size_t i = 0; i < COUNT_OF(general); i++)
+        if (postgres_has_state(result, general[i]))
+            return false;
+    return postgres_has_state(result, "");
+}
+
+/* The context ends "COPY orders, line 5, ..." in some language, so its first number is the row. */
+static size_t row_in_context(const PGresult *result, const PostgresTable *table)
+{
+    const char *context = PQresultErrorField(result, PG_DIAG_CONTEXT);
+    const char *name = context ? strstr(context, table->bare_name) : NULL;
+    const char *number = name ? strpbrk(name + strlen(table->bare_name), "0123456789") : NULL;
+    return number ? strtoul(number, NULL, 10) : 0;
+}
+
+static void describe_refusal(const PGresult *result, const DbShape *shape, DbRefusal *refusal)
+{
+    static const struct {
+        const char *state;
+        Fault code;
+    } codes[] = {{"23505", FAULT_DUPLICATE},
+                 {"23503", FAULT_FOREIGN_KEY},
+                 {"23514", FAULT_CHECK},
+                 {"23502", FAULT_MISSING}};
+    *refusal = (DbRefusal){.code = FAULT_REFUSED};
+    for (size_t i = 0; i < COUNT_OF(codes); i++)
+        if (postgres_has_state(result, codes[i].state))
+            refusal->code = codes[i].code;
+    /* A duplicate that a trigger made elsewhere is not one that on_duplicate may skip. */
+    const PostgresTable *table = table_of(shape);
+    const char *in_table = PQresultErrorField(result, PG_DIAG_TABLE_NAME);
+    if (refusal->code == FAULT_DUPLICATE && table->has_triggers && !table->partitioned &&
+        !(in_table && strcmp(in_table, table->bare_name) == 0))
+        refusal->code = FAULT_REFUSED;
+
+    const char *column = PQresultErrorField(result, PG_DIAG_COLUMN_NAME);
+    if (refusal->code == FAULT_DUPLICATE && shape->operation == DB_INSERT && shape->key_count == 1)
+        column = shape->columns[shape->key[0]]->name;
+    snprintf(refusal->column, sizeof refusal->column, "%s", column ? column : "");
+    snprintf(refusal->reason, sizeof refusal->reason, "%s",
+             PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY));
+}
+
+/* What must come before a statement, so that it can be undone alone. */
+static const char *savepoint_sql(Postgres *db)
+{
+    static const char *const sql[] = {
+        [SAVEPOINT_NONE] = "SET CONSTRAINTS ALL IMMEDIATE; SAVEPOINT gantry_rows;",
+        [SAVEPOINT_UNUSED] = "SAVEPOINT gantry_rows;",
+        [SAVEPOINT_USED] = "RELEASE gantry_rows; SAVEPOINT gantry_rows;",
+    };
+    const Savepoint was = db->savepoint;
+    db->savepoint = SAVEPOINT_USED;
+    return sql[was];
+}
+
+static bool undo(Postgres *db, Error *error)
+{
+    db->savepoint = SAVEPOINT_UNUSED;
+    return postgres_check(db, postgres_send(db, "ROLLBACK TO gantry_rows; RELEASE gantry_rows"),
+                          error);
+}
+
+/* Clears a failed `result`. False only if it is not about a row. */
+static bool take_failure(Postgres *db, const DbShape *shape, DbWrite *write, PGresult *result,
+                         Error *error)
+{
+    if (!is_about_a_row(result, shape) || PQstatus(db->connection) != CONNECTION_OK)
+        return postgres_check(db, result, error);
+    describe_refusal(result, shape, &write->refusal);
+    write->settled = 0;
+    PQclear(result);
+    return undo(db, error);
+}
+
+/* Runs `db->sql` over arrays, under the savepoint. */
+static PGresult *run_over_arrays(Postgres *db, const DbShape *shape, const DbWrite *write,
+                                 size_t count, DbColumns which, const bool *except)
+{
+    PGresult *result = postgres_send(db, savepoint_sql(db));
+    if (!postgres_succeeded(result))
+        return result;
+    PQclear(result);
+    return postgres_send_arrays(db, shape, write, count, which, except);
+}
+
+static bool put_copy_data(Postgres *db, const char *bytes, size_t length)
+{
+    for (size_t done = 0; done < length; done += COPY_CHUNK_BYTES)
+        if (PQputCopyData(db->connection, bytes + done,
+                          (int)MIN(length - done, COPY_CHUNK_BYTES)) != 1)
+            return false;
+    return true;
+}
+
+static PGresult *copy_rows(Postgres *db, const DbShape *shape, const DbWrite *write)
+{
+    static const char header[] = "PGCOPY\n\377\r\n\0"
+                                 "\0\0\0\0"
+                                 "\0\0\0"; /* signature, flags, no extension */
+    db->sql.length = 0;
+    buffer_printf(&db->sql, "%s COPY %s (", savepoint_sql(db), shape->table->sql_name);
+    db_list_columns(&db->sql, shape, DB_ALL_COLUMNS, "@", ", ");
+    buffer_add_text(&db->sql, ") FROM STDIN (FORMAT binary)");
+    PGresult *result = postgres_send(db, buffer_text(&db->sql));
+    if (PQresultStatus(result) != PGRES_COPY_IN)
+        return result;
+    PQclear(result);
+    bool sent = put_copy_data(db, header, sizeof header);
+    for (size_t first = 0, end = 0; sent && first < write->count; first = ++end) {
+        while (end < write->count && !write->left_out[end])
+            end++;
+        sent = put_copy_data(db, write->bytes + write->starts[first],
+                             write->starts[end] - write->starts[first]);
+    }
+    /* If the server has refused a row meanwhile, these fail, and its error is waiting. */
+    if (sent && put_copy_data(db, "\377\377", 2))
+        PQputCopyEnd(db->connection, NULL);
+    return postgres_await(db, PQstatus(db->connection) == CONNECTION_OK);
+}
+
+static void add_insert(Buffer *sql, const DbShape *shape)
+{
+    buffer_printf(sql, "INSERT INTO %s (", shape->table->sql_name);
+    db_list_columns(sql, shape, DB_ALL_COLUMNS, "@", ", ");
+    buffer_add_text(sql, ") OVERRIDING SYSTEM VALUE SELECT ");
+    db_list_columns(sql, shape, DB_ALL_COLUMNS, "c#", ", ");
+    buffer_add_text(sql, " FROM ");
+    postgres_add_unnest(sql, shape, DB_ALL_COLUMNS);
+}
+
+/* Settles `count` rows, of which `sent` went to the server and `stored` are now in the table. */
+static bool count_stored(Postgres *db, DbWrite *write, size_t count, size_t sent, size_t stored,
+                         Error *error)
+{
+    static const DbRefusal discarded = {.code = FAULT_DISCARDED,
+                                        .reason = "discarded by a trigger"};
+    write->settled = stored == sent || stored == 0 ? count : 0;
+    if (stored == sent)
+        return true;
+    if (stored > 0) {
+        write->refusal = discarded;
+        return undo(db, error);
+    }
+    /* What a trigger did instead of these rows is meant to stay. */
+    write->why = discarded;
+    memset(write->left_out, true, count);
+    return true;
+}
+
+static size_t count_sent(const DbWrite *write)
+{
+    size_t sent = 0;
+    for (size_t i = 0; i < write->count; i++)
+        sent += !write->left_out[i];
+    return sent;
+}
+
+/* Inserts the rows that are not left out. */
+static bool insert_rows(Postgres *db, const DbShape *shape, DbWrite *write, Error *error)
+{
+    const size_t sent = count_sent(write);
+    const bool copies = table_of(shape)->copyable && !has_spelled_column(shape);
+    db->sql.length = 0;
+    if (sent == 0)
+        return count_stored(db, write, write->count, 0, 0, error);
+    if (!copies)
+        add_insert(&db->sql, shape);
+    PGresult *result =
+        copies ? copy_rows(db, shape, write)
+               : run_over_arrays(db, shape, write, write->count, DB_ALL_COLUMNS, write->left_out);
+    if (!postgres_succeeded(result)) {
+        size_t place = copies ? row_in_context(result, table_of(shape)) : 0;
+        for (write->likely = 0; place > 0 && write->likely < write->count; write->likely++)
+            place -= !write->left_out[write->likely];
+        return take_failure(db, shape, write, result, error);
+    }
+    const size_t stored = strtoull(PQcmdTuples(result), NULL, 10);
+    PQclear(result);
+    return count_stored(db, write, write->count, sent, stored, error);
+}
+
+/* Sets `marks[n - 1]` to `mark` for each n in `result`, and clears that. */
+static void mark_rows(PGresult *result, bool *marks, size_t count, bool mark)
+{
+    for (int i = 0; i < PQntuples(result); i++) {
+        const size_t row = strtoull(PQgetvalue(result, i, 0), NULL, 10) - 1;
+        if (row < count)
+            marks[row] = mark;
+    }
+    PQclear(result);
+}
+
+static bool insert_warily(Postgres *db, const DbShape *shape, DbWrite *write, Error *error)
+{
+    Buffer *sql = &db->sql;
+    sql->length = 0;
+    buffer_add_text(sql, "SELECT n FROM ");
+    postgres_add_unnest(sql, shape, DB_KEY_COLUMNS);
+    if (shape->key_count == 1) {
+        /* One ordered pass over the index, and then a hash: faster than a descent for each key. */
+        const char *cast = postgres_column(shape, shape->key[0])->cast;
+        db_list_columns(sql, shape, DB_KEY_COLUMNS, " WHERE (c# IN (SELECT @ FROM ", "");
+        buffer_printf(sql, "%s WHERE ", shape->table->sql_name);
+        db_list_columns(sql, shape, DB_KEY_COLUMNS, "@", "");
+        buffer_printf(sql, " = ANY (ARRAY(SELECT unnest($1)%s)))) IS TRUE", cast);
+    } else {
+        buffer_printf(sql, " WHERE EXISTS (SELECT FROM %s t WHERE ", shape->table->sql_name);
+        db_list_columns(sql, shape, DB_KEY_COLUMNS, "t.@ = s.c#", " AND ");
+        buffer_add_char(sql, ')');
+    }
+    PGresult *taken = run_over_arrays(db, shape, write, write->count, DB_KEY_COLUMNS, NULL);
+    if (!postgres_succeeded(taken))
+        return take_failure(db, shape, write, taken, error);
+    postgres_find_repeats(db, shape, write, false);
+    mark_rows(taken, write->left_out, write->count, true);
+    db->wary = count_sent(write) < write->count ? WARY_WRITES : db->wary - 1;
+    write->why = db->duplicate;
+    return !db_settle(write, write->count) || insert_rows(db, shape, write, error);
+}
+
+static bool upsert_rows(Postgres *db, const DbShape *shape, DbWrite *write, Error *error)
+{
+    /* One statement cannot change a row twice. */
+    const size_t count = postgres_find_repeats(db, shape, write, true);
+    const bool only_key = shape->column_count == shape->key_count;
+    const bool tells_new = db->wary > 0 && !table_of(shape)->partitioned && !only_key;
+    Buffer *sql = &db->sql;
+    sql->length = 0;
+    buffer_add_text(sql, tells_new ? "WITH done AS (" : "");
+    add_insert(sql, shape);
+    buffer_add_text(sql, " ON CONFLICT (");
+    db_list_columns(sql, shape, DB_KEY_COLUMNS, "@", ", ");
+    buffer_add_text(sql, only_key ? ") DO NOTHING" : ") DO UPDATE SET ");
+    db_list_columns(sql, shape, DB_OTHER_COLUMNS, "@ = excluded.@", ", ");
+    buffer_add_text(
+        sql,
+        tells_new ? " RETURNING xmax = 0 AS new) SELECT count(*), bool_and(new) FROM done" : "");
+    PGresult *result = run_over_arrays(db, shape, write, count, DB_ALL_COLUMNS, NULL);
+    if (!postgres_succeeded(result))
+        return take_failure(db, shape, write, result, error);
+    const size_t stored =
+        strtoull(tells_new ? PQgetvalue(result, 0, 0) : PQcmdTuples(result), NULL, 10);
+    if (tells_new)
+        db->wary = PQgetvalue(result, 0, 1)[0] == 't' && count == write->count ? db->wary - 1
+                                                                               : WARY_WRITES;
+    PQclear(result);
+    return count_stored(db, write, count, count, only_key ? count : stored, error);
+}
+
+/* Whether two keys that differ as bytes are sure to differ for the server. */
+static bool key_bytes_decide(const DbShape *shape)
+{
+    enum { OID_BPCHAR = 1042 };
+    for (size_t i = 0; i < shape->key_count; i++) {
+        const PostgresColumn *column = postgres_column(shape, shape->key[i]);
+        if (shape->columns[shape->key[i]]->loose_equality || column->wire == WIRE_NUMERIC ||
+            column->element == OID_BPCHAR)
+            return false;
+    }
+    return true;
+}
+
+static bool change_rows(Postgres *db, const DbShape *shape, DbWrite *write, Error *error)
+{
+    const size_t count = postgres_find_repeats(db, shape, write, true);
+    Buffer *sql = &db->sql;
+    sql->length = 0;
+    if (shape->operation == DB_UPDATE) {
+        buffer_printf(sql, "UPDATE %s t SET ", shape->table->sql_name);
+        db_list_columns(sql, shape, DB_OTHER_COLUMNS, "@ = s.c#", ", ");
+        buffer_add_text(sql, " FROM ");
+    } else {
+        buffer_printf(sql, "DELETE FROM %s t USING ", shape->table->sql_name);
+    }
+    postgres_add_unnest(sql, shape, DB_ALL_COLUMNS);
+    buffer_add_text(sql, " WHERE ");
+    db_list_columns(sql, shape, DB_KEY_COLUMNS, "t.@ = s.c#", " AND ");
+    buffer_add_text(sql, " RETURNING s.n");
+    PGresult *result = run_over_arrays(db, shape, write, count, DB_ALL_COLUMNS, NULL);
+    if (!postgres_succeeded(result))
+        return take_failure(db, shape, write, result, error);
+    memset(write->left_out, true, count);
+    mark_rows(result, write->left_out, count, false);
+    db_describe_no_row(shape, &write->why);
+    /* Of two equal keys only one finds the row, so the other must try again alone. */
+    if (count > 1 && !key_bytes_decide(shape))
+        write->most_left_out = 0;
+    return db_settle(write, count) || undo(db, error);
+}
+
+bool postgres_write(Db *base, const DbShape *shape, DbWrite *write, Error *error)
+{
+    Postgres *db = (Postgres *)base;
+    const PostgresTable *table = table_of(shape);
+    if (shape->operation == DB_UPDATE || shape->operation == DB_DELETE)
+        return change_rows(db, shape, write, error);
+    const bool upserts = shape->operation == DB_UPSERT;
+    const bool plain = shape->key_count > 0 && table->copyable && !table->has_triggers;
+    if (upserts && (db->wary > 0 || !plain))
+        return upsert_rows(db, shape, write, error);
+    if (db->wary > 0 && plain)
+        return insert_warily(db, shape, write, error);
+    if (!insert_rows(db, shape, write, error))
+        return false;
+    /* Each partition words its duplicates differently, so there they are left to the server. */
+    if (write->refusal.code != FAULT_DUPLICATE || !plain ||
+        (!upserts && (table->partitioned || shape->table->unreadable)))
+        return true;
+    db->wary = WARY_WRITES;
+    db->duplicate = write->refusal;
+    write->refusal.code = FAULT_NONE;
+    write->likely = 0;
+    return (upserts ? upsert_rows : insert_warily)(db, shape, write, error);
+}
+
+bool postgres_finish(Db *base, const DbShape *shape, Buffer *notes, Error *error)
+{
+    Postgres *db = (Postgres *)base;
+    bool ok = true;
+    for (size_t i = 0; ok && i < shape->column_count && shape->operation != DB_DELETE; i++) {
+        const char *sequence = postgres_column(shape, i)->sequence;
+        if (!sequence || !type_is_number(shape->columns[i]->type.kind))
+            continue;
+        Arena arena = {0};
+        const char *sql = arena_printf(&arena,
+                                       "SELECT setval(seqrelid, top) FROM pg_sequence, (SELECT "
+                                       "max(%s)::bigint AS top FROM %s) t, %s s"
+                                       " WHERE seqrelid = $1::regclass AND seqincrement > 0 AND "
+                                       "top <= seqmax AND top >= s.last_value",
+                                       db_quote_name(&arena, shape->columns[i]->name),
+                                       shape->table->sql_name, sequence);
+        ok = postgres_check(db, postgres_send(db, savepoint_sql(db)), error);
+        PGresult *result = ok ? postgres_await(db, PQsendQueryParams(db->connection, sql, 1, NULL,
+                                                                     &sequence, NULL, NULL, 0))
+                              : NULL;
+        if (postgres_has_state(result, "42501")) {
+            buffer_printf(notes, "this role may not move the sequence %s past the loaded ids; ",
+                          sequence);
+            PQclear(result);
+            ok = undo(db, error);
+        } else {
+            ok = ok && postgres_check(db, result, error);
+        }
+        arena_free(&arena);
+    }
+    return ok;
+}

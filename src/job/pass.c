@@ -1,0 +1,156 @@
+#include "job/pass.h"
+
+#include "base/thread.h"
+#include "job/stream.h"
+
+#include <sys/param.h>
+
+enum { MOST_STREAMS_BY_DEFAULT = 8, BYTES_WORTH_A_STREAM = 2 << 20 };
+
+Db *pass_connect(Task *task, Error *error)
+{
+    const JobOptions *options = &task->job->options;
+    Db *db = db_connect(task_option(task, OPTION_TARGET)->text,
+                        options->dry_run ? DB_INSPECT : DB_WRITE, error);
+    if (db)
+        task_watch_db(task, db);
+    return db;
+}
+
+/* Why one stream must do, or by default should; else NULL. */
+static const char *need_for_one_stream(const Attempt *attempt, bool by_default)
+{
+    if (!attempt->db->driver->is_server)
+        return "the database has one writer";
+    if (batch_must_stay_open(attempt->batches[0]))
+        return "the load must commit as one";
+    return by_default ? attempt->plan.order_matters : NULL;
+}
+
+static size_t count_streams(const Attempt *attempt, bool tell)
+{
+    Task *task = attempt->task;
+    const size_t asked = (size_t)task_option(task, OPTION_STREAMS)->number;
+    const char *reason = need_for_one_stream(attempt, asked == 0);
+    if (attempt_is_dry(attempt))
+        return 1;
+    if (tell && reason && (asked > 1 || reason == attempt->plan.order_matters))
+        task_log(task, asked > 1, "one stream, since %s", reason);
+    else if (tell && !reason && attempt->plan.order_matters && (asked > 1 || task->range.given))
+        task_log(task, true, "rows and rejects may depend on timing, since %s",
+                 attempt->plan.order_matters);
+    const size_t by_default = (size_t)MIN(MIN(thread_core_count(), MOST_STREAMS_BY_DEFAULT),
+                                          attempt->source.size / BYTES_WORTH_A_STREAM + 1);
+    return reason ? 1
+                  : MIN(asked ? asked : by_default,
+                        attempt_end_partition(attempt) - task->range.first);
+}
+
+/* Streams that were not asked for are not worth failing over, as at a connection limit. */
+static bool connect_streams(Attempt *attempt, size_t *count, Error *error)
+{
+    for (size_t i = 1; i < *count; i++) {
+        if (attempt->batches[i])
+            continue;
+        Db *db = pass_connect(attempt->task, error);
+        if (!db && !task_option(attempt->task, OPTION_STREAMS)->number) {
+            task_log(attempt->task, false, "only %zu stream%s: %s", i, text_plural(i),
+                     error->message);
+            *count = i;
+            break;
+        }
+        if (db)
+            attempt->batches[i] = batch_new(attempt, i, db, false);
+        if (!db || !survey_claim(&attempt->survey, db, false, &attempt->arena, error))
+            return false;
+    }
+    return true;
+}
+
+static LedgerEntry entry_for(const Attempt *attempt, const Step *step, Arena *arena)
+{
+    const Layout *layout = &attempt->plan.layout;
+    const LedgerEntry entry = {
+        .load_id = attempt->load_id,
+        .run = attempt->task->job->folder.id,
+        .file = step->number,
+        .source_path = survey_ledger_path(&attempt->source, arena),
+        .source_hash = step->file->hash.hex,
+        .source_size = attempt->source.size,
+        .first_record = arena_strdup(arena, layout->first_record.hex),
+        .layout = layout_store(&layout->choice, arena),
+        .partition_count = layout->choice.partitioning.count,
+        .partitions = ARENA_NEW(arena, Checkpoint, layout->choice.partitioning.count),
+    };
+    if (step->resumes)
+        memcpy(entry.partitions, step->entry->partitions,
+               MIN(entry.partition_count, step->entry->partition_count) * sizeof(Checkpoint));
+    return entry;
+}
+
+/* These changes commit with the first batch. */
+static bool enter_in_ledger(Attempt *attempt, const Step *step, Error *error)
+{
+    const Ledger *ledger = &attempt->survey.ledger;
+    const Plan *plan = &attempt->plan;
+    if (attempt_is_dry(attempt) || survey_is_finished(&attempt->survey, step)) {
+        for (size_t i = 0; attempt_is_dry(attempt) && i < attempt->entry.partition_count; i++)
+            attempt->entry.partitions[i].next = plan->layout.data;
+        return true;
+    }
+    return batch_open(attempt->batches[0], error) &&
+           (plan->table->exists || (db_create_table(attempt->db, plan->table, error) &&
+                                    ledger_mark_emptied(ledger, error))) &&
+           (step->resumes || !step->entry ||
+            ledger_drop(ledger, step->entry->source_hash, error)) &&
+           ledger_claim(ledger, &attempt->entry, plan->layout.data, error);
+}
+
+static bool run_streams(Attempt *attempt, Position from, bool tell, Error *error)
+{
+    Batch *first = attempt->batches[0];
+    size_t count = count_streams(attempt, tell);
+    /* Other streams and instances must see the table and the ledger's rows. */
+    const bool shared =
+        attempt->task->range.given && attempt->is_new && !survey_lacks_ledger(&attempt->survey);
+    if (((count > 1 || shared) && !batch_commit_last(first, error)) ||
+        !connect_streams(attempt, &count, error))
+        return false;
+    attempt->progress.streams = attempt->stream_count = count;
+    for (size_t i = 0; i < count; i++)
+        batch_turn_to_file(attempt->batches[i], from);
+    if (!stream_run_all(attempt, from, error))
+        return false;
+    attempt->stream_count = 1;
+    first->committed = count > 1 ? first->next : first->committed;
+    return batch_open(first, error);
+}
+
+bool pass_run(Attempt *attempt, const Step *step, Arena *arena, Error *error)
+{
+    Survey *survey = &attempt->survey;
+    source_shelve(&attempt->source);
+    if (!source_reopen(&step->file->source, &attempt->source, error) ||
+        !survey_plan(survey, step, &attempt->source, arena, &attempt->plan, error))
+        return false;
+    const bool tell = !attempt->hindsight->is_replay;
+    if (tell)
+        survey_tell_plan(survey, step, &attempt->plan);
+    attempt->entry = entry_for(attempt, step, arena);
+    if (!enter_in_ledger(attempt, step, error))
+        return false;
+
+    const Position from = ledger_lowest(&survey->ledger, &attempt->entry);
+    attempt->progress.partitioning = attempt->plan.layout.choice.partitioning;
+    batch_turn_to_file(attempt->batches[0], from);
+    batch_show(attempt->batches[0]);
+    if (attempt->files) {
+        status_files_add_source(attempt->files, step->number, &step->file->source, &attempt->plan);
+        /* Unless earlier files are still in the open transaction. */
+        if ((step->resumes || step == survey->selection.steps) &&
+            !status_files_advance(attempt->files, (Place){step->number, from}, error))
+            return false;
+    }
+    return survey_is_finished(survey, step) ||
+           run_streams(attempt, from, tell && step == survey->selection.steps, error);
+}

@@ -1,0 +1,227 @@
+#include "job/status_output.h"
+
+#include "base/file.h"
+#include "base/path.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { CHUNK_BYTES = 256 * 1024 };
+
+const char *status_output_path(const Task *task, StatusFile file, size_t group, Arena *arena)
+{
+    const PartRange range = task->range;
+    const char *name = task->settings->name;
+    if (range.given)
+        name = range.first + 1 == range.end
+                   ? arena_printf(arena, "%s.p%zu", name, range.end)
+                   : arena_printf(arena, "%s.p%zu-%zu", name, range.first + 1, range.end);
+    if (group > 0 && file != STATUS_MES)
+        name = arena_printf(arena, "%s.%zu", name, group + 1);
+    return path_join(arena, task_option(task, OPTION_STATUS_DIR)->text,
+                     arena_printf(arena, "%s.%s", name, status_file_name(file)));
+}
+
+static bool refuse_busy(const char *path, Error *error)
+{
+    return error_refuse(error, "another running job writes %s; set status_dir", path);
+}
+
+static bool is_input(const Job *job, const char *path)
+{
+    const bool exists = access(path, F_OK) == 0;
+    for (const Task *task = job->tasks; task < job->tasks + job->status.task_count; task++) {
+        for (size_t i = 0; exists && i < task->sources.count; i++)
+            if (path_same_file(path, task->sources.files[i].source.path))
+                return true;
+        if (path_same_file(path, task_option(task, OPTION_TARGET)->text))
+            return true;
+    }
+    return false;
+}
+
+static bool check_path(const Task *task, StatusFile file, const char *path, Arena *arena,
+                       Error *error)
+{
+    const char *key = option_get(task_file_option(file))->name;
+    if (is_input(task->job, path))
+        return error_refuse(error,
+                            "%s is a status file of this task, and would be overwritten; to "
+                            "reload rejects, load a copy of it, or set status_dir or %s=false",
+                            path, key);
+    /* Folders that are missing will be made. */
+    const char *existing = path;
+    while (existing[0] && access(existing, F_OK) != 0 && errno == ENOENT)
+        existing = path_folder(arena, existing);
+    const int fd = open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0 && (errno != ENOENT || access(existing[0] ? existing : ".", W_OK) != 0))
+        return error_refuse(error, "cannot write %s: %m; set status_dir or %s=false", path, key);
+    const bool busy = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) != 0;
+    if (fd >= 0)
+        close(fd);
+    return !busy || refuse_busy(path, error);
+}
+
+bool status_output_check(const Task *task, StatusFile file, Error *error)
+{
+    Arena arena = {0};
+    const bool ok =
+        check_path(task, file, status_output_path(task, file, 0, &arena), &arena, error);
+    arena_free(&arena);
+    return ok;
+}
+
+static bool write_failed(const Output *output, Error *error)
+{
+    return error_fail(error, "cannot write %s: %m", output->path);
+}
+
+/* A file new to the load starts empty. With `rewind`, another loses what the mark does not cover.
+ */
+static bool open_file(Outputs *outputs, StatusFile file, bool rewind, Error *error)
+{
+    const Task *task = outputs->task;
+    Output *output = &outputs->files[file];
+    int64_t *size = &outputs->mark.sizes[file];
+    output->path = status_output_path(task, file, outputs->mark.group, &outputs->arena);
+    output->at_seam = true;
+    const char *folder = task_option(task, OPTION_STATUS_DIR)->text;
+    if ((folder[0] && !path_make_folders(folder, 0777, error)) ||
+        (outputs->mark.group > 0 && !check_path(task, file, output->path, &outputs->arena, error)))
+        return false;
+    /* It holds the source's data, so no more people may read it. */
+    const unsigned mode = (task->sources.files[0].source.mode & 0666) | 0600;
+    output->fd = open(output->path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, mode);
+    struct stat info;
+    if (output->fd < 0 || fstat(output->fd, &info) != 0)
+        return write_failed(output, error);
+    if (S_ISREG(info.st_mode) && flock(output->fd, LOCK_EX | LOCK_NB) != 0)
+        return refuse_busy(output->path, error);
+    *size = *size == MARK_UNWRITTEN ? 0 : rewind ? MIN(*size, info.st_size) : info.st_size;
+    return *size == info.st_size || ftruncate(output->fd, *size) == 0 ||
+           write_failed(output, error);
+}
+
+static void close_file(Output *output)
+{
+    if (output->fd >= 0)
+        close(output->fd);
+    output->fd = -1;
+    buffer_free(&output->unwritten);
+}
+
+bool status_output_open(Outputs *outputs, Task *task, const Mark *mark, Error *error)
+{
+    *outputs =
+        (Outputs){.task = task, .mark = *mark, .files = {{.fd = -1}, {.fd = -1}, {.fd = -1}}};
+    for (StatusFile file = 0; file < STATUS_FILE_COUNT; file++)
+        if (mark->on[file] && !open_file(outputs, file, !mark->closed, error))
+            return false;
+    outputs->mark.closed = false;
+    /* A stale "closed" would hide what is written from here on, so it must not outlive a power cut.
+     */
+    return status_output_mark(outputs, mark->closed, error);
+}
+
+bool status_output_switch(Outputs *outputs, StatusFile file, bool on, Error *error)
+{
+    outputs->mark.on[file] = on;
+    if (on)
+        return open_file(outputs, file, false, error);
+    close_file(&outputs->files[file]);
+    return true;
+}
+
+bool status_output_turn_to(Outputs *outputs, Span header, const char *layout, Error *error)
+{
+    Mark *mark = &outputs->mark;
+    outputs->header = header;
+    for (StatusFile file = 0; file < STATUS_FILE_COUNT; file++)
+        outputs->files[file].at_seam = true;
+    const char *known = strstr(mark->layouts, layout);
+    const size_t group =
+        (size_t)((known ? known : strchr(mark->layouts, '\0')) - mark->layouts) / strlen(layout);
+    if (!known)
+        mark->layouts = arena_printf(&outputs->arena, "%s%s", mark->layouts, layout);
+    if (group == mark->group)
+        return true;
+    if (!status_output_sync(outputs, error))
+        return false;
+    mark->group = group;
+    for (StatusFile file = 0; file < STATUS_MES; file++) {
+        close_file(&outputs->files[file]);
+        mark->sizes[file] = known && mark->on[file] ? 0 : MARK_UNWRITTEN;
+        if (mark->on[file] && !open_file(outputs, file, false, error))
+            return false;
+    }
+    return status_output_mark(outputs, false, error);
+}
+
+static bool flush_file(Output *output, Error *error)
+{
+    if (output->unwritten.length == 0)
+        return true;
+    if (!file_write_fd(output->fd, buffer_span(&output->unwritten)))
+        return write_failed(output, error);
+    output->unwritten.length = 0;
+    output->unsynced = true;
+    return true;
+}
+
+bool status_output_add(Outputs *outputs, StatusFile file, Span bytes, Error *error)
+{
+    Output *output = &outputs->files[file];
+    int64_t *size = &outputs->mark.sizes[file];
+    const size_t before = output->unwritten.length;
+    char last;
+    if (*size == 0 && file != STATUS_MES)
+        buffer_add(&output->unwritten, outputs->header);
+    else if (output->at_seam && pread(output->fd, &last, 1, *size - 1) == 1 && last != '\n' &&
+             last != '\r')
+        buffer_add_char(&output->unwritten, '\n');
+    output->at_seam = false;
+    buffer_add(&output->unwritten, bytes);
+    *size += (int64_t)(output->unwritten.length - before);
+    return output->unwritten.length < CHUNK_BYTES || flush_file(output, error);
+}
+
+bool status_output_flush(Outputs *outputs, Error *error)
+{
+    for (Output *output = outputs->files; output < outputs->files + STATUS_FILE_COUNT; output++) {
+        const bool wrote = output->unwritten.length > 0;
+        if (!flush_file(output, error))
+            return false;
+        /* Starts the disk on it now, so that the last sync finds little to do. */
+        if (wrote)
+            sync_file_range(output->fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+    }
+    return true;
+}
+
+bool status_output_sync(Outputs *outputs, Error *error)
+{
+    for (Output *output = outputs->files; output < outputs->files + STATUS_FILE_COUNT; output++) {
+        if (output->unsynced && fdatasync(output->fd) != 0 &&
+            errno != EINVAL) /* as /dev/null says */
+            return write_failed(output, error);
+        output->unsynced = false;
+    }
+    return true;
+}
+
+bool status_output_mark(Outputs *outputs, bool durable, Error *error)
+{
+    return status_output_sync(outputs, error) &&
+           load_state_write_mark(&outputs->task->state, &outputs->mark, durable, error);
+}
+
+void status_output_close(Outputs *outputs)
+{
+    for (StatusFile file = 0; file < STATUS_FILE_COUNT; file++)
+        close_file(&outputs->files[file]);
+    arena_free(&outputs->arena);
+}

@@ -1,0 +1,37 @@
+/* The three status files of a task, as files: their names, locks, sizes and headers. */
+#pragma once
+
+#include "job/task.h"
+
+typedef struct {
+    const char *path;
+    int fd; /* -1 while it is off */
+    Buffer unwritten;
+    bool unsynced;
+    bool at_seam; /* what it holds may lack its last line end */
+} Output;
+
+typedef struct {
+    Task *task;
+    Arena arena;
+    Mark mark; /* its sizes include what is unwritten */
+    Span header;
+    Output files[STATUS_FILE_COUNT];
+} Outputs;
+
+/* `group` counts the layouts of a glob's files, from 0. */
+const char *status_output_path(const Task *task, StatusFile file, size_t group, Arena *arena);
+/* Refuses a file that cannot be written, or that must not be. */
+bool status_output_check(const Task *task, StatusFile file, Error *error);
+
+/* Opens the files that `mark` has on, and cuts off what a crash left after it. */
+bool status_output_open(Outputs *outputs, Task *task, const Mark *mark, Error *error);
+bool status_output_switch(Outputs *outputs, StatusFile file, bool on, Error *error);
+/* Goes on with a source of this header and layout. */
+bool status_output_turn_to(Outputs *outputs, Span header, const char *layout, Error *error);
+bool status_output_add(Outputs *outputs, StatusFile file, Span bytes, Error *error);
+bool status_output_flush(Outputs *outputs, Error *error);
+/* Syncs the files, and then notes that they hold all before `outputs->mark.place`. */
+bool status_output_mark(Outputs *outputs, bool durable, Error *error);
+bool status_output_sync(Outputs *outputs, Error *error);
+void status_output_close(Outputs *outputs);

@@ -1,0 +1,26 @@
+/* A journal's rejects and skips in source order. It holds only those between two watermarks. */
+#pragma once
+
+#include "run/journal.h"
+
+typedef struct {
+    Place place;
+    size_t start, length; /* in `held` */
+} JournalItem;
+
+typedef struct {
+    JournalScan scan;
+    Buffer held;
+    JournalItem *items;
+    size_t item_count, item_capacity, next;
+    Place settled; /* every entry before this has been scanned */
+    const char **sources;
+    size_t source_count, source_capacity;
+    Arena names;
+} JournalReader;
+
+/* False, with errno set, if the file is missing or is not a journal. */
+bool journal_reader_open(JournalReader *reader, const char *path);
+/* The next entry before `end`, all of which must be in the file. It lasts until the next call. */
+bool journal_reader_next(JournalReader *reader, Place end, Reject *entry);
+void journal_reader_close(JournalReader *reader);
