@@ -6,8 +6,15 @@
 
 #include <poll.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 
-enum { POLL_MILLISECONDS = 50, OLDEST_SERVER = 120000, CHECKS_CLIENT_SINCE = 140000 };
+enum {
+    COPY_PIECE_BYTES = 128 * 1024,
+    SOCKET_BYTES = 1 << 20,
+    POLL_MILLISECONDS = 50,
+    OLDEST_SERVER = 120000,
+    CHECKS_CLIENT_SINCE = 140000
+};
 
 /* After a cancel, how long the server has to answer. */
 static const double cancel_seconds = 2;
@@ -22,11 +29,12 @@ static void cancel_statement(Postgres *db)
     PQfreeCancel(cancel);
 }
 
-/* Waits until PQgetResult will not block. */
-static bool await_input(Postgres *db, double *give_up_at)
+/* Waits until all is sent, and with `for_result` until PQgetResult will not block. */
+static bool await_socket(Postgres *db, bool for_result)
 {
     PGconn *connection = db->connection;
-    for (int unsent; (unsent = PQflush(connection)) != 0 || PQisBusy(connection);) {
+    double *give_up_at = &db->give_up_at;
+    for (int unsent; (unsent = PQflush(connection)) != 0 || (for_result && PQisBusy(connection));) {
         struct pollfd wait = {PQsocket(connection), (short)(POLLIN | (unsent ? POLLOUT : 0)), 0};
         if (unsent < 0 || (poll(&wait, 1, POLL_MILLISECONDS) > 0 && !PQconsumeInput(connection)))
             return false;
@@ -40,6 +48,17 @@ static bool await_input(Postgres *db, double *give_up_at)
     return true;
 }
 
+/* In pieces, each sent before the next: libpq moves all that is unsent after every partial send. */
+bool postgres_put_copy_data(Postgres *db, Span bytes)
+{
+    for (Span piece; (piece = span_head(bytes, COPY_PIECE_BYTES)).length > 0;
+         bytes = span_from(bytes, piece.length))
+        if (PQputCopyData(db->connection, piece.data, (int)piece.length) != 1 ||
+            (piece.length == COPY_PIECE_BYTES && !await_socket(db, false)))
+            return false;
+    return true;
+}
+
 bool postgres_succeeded(const PGresult *result)
 {
     const ExecStatusType status = PQresultStatus(result);
@@ -49,11 +68,12 @@ bool postgres_succeeded(const PGresult *result)
 PGresult *postgres_await(Postgres *db, int sent)
 {
     PGresult *kept = NULL;
-    double give_up_at = 0;
-    while (sent > 0 && await_input(db, &give_up_at)) {
+    while (sent > 0 && await_socket(db, true)) {
         PGresult *result = PQgetResult(db->connection);
-        if (!result)
+        if (!result) {
+            db->give_up_at = 0;
             return kept;
+        }
         const bool keep = !kept || postgres_succeeded(kept);
         PQclear(keep ? kept : result);
         kept = keep ? result : kept;
@@ -162,6 +182,10 @@ static bool start_session(Postgres *db, DbAccess access, Error *error)
         return error_refuse(error, "PostgreSQL 12 or later is needed");
     PQsetNoticeProcessor(connection, ignore_notice, NULL);
     PQsetnonblocking(connection, true);
+    /* TCP sizes its own buffer. A local socket's would run dry while this process waits for a core.
+     */
+    if (PQhost(connection)[0] == '/')
+        setsockopt(PQsocket(connection), SOL_SOCKET, SO_SNDBUF, &(int){SOCKET_BYTES}, sizeof(int));
     buffer_printf(&db->identity, "%s:%s/%s", PQhost(connection), PQport(connection),
                   PQdb(connection));
     db->base.identity = buffer_text(&db->identity);

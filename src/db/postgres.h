@@ -54,6 +54,7 @@ typedef struct {
     PGconn *connection;
     Buffer identity;
     bool in_utc;
+    double give_up_at; /* once the present statement has been cancelled; else 0 */
 
     Savepoint savepoint;
     unsigned wary;       /* for this many more writes, keys are expected to be taken */
@@ -73,6 +74,7 @@ static inline const PostgresColumn *postgres_column(const DbShape *shape, size_t
  */
 PGresult *postgres_await(Postgres *db, int sent);
 PGresult *postgres_send(Postgres *db, const char *sql);
+bool postgres_put_copy_data(Postgres *db, Span bytes);
 bool postgres_succeeded(const PGresult *result);
 /* Clears `result`, and fills `error` unless it succeeded. */
 bool postgres_check(Postgres *db, PGresult *result, Error *error);

@@ -12,9 +12,9 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/param.h>
 
-enum { WARY_WRITES = 12, COPY_CHUNK_BYTES = 64 * 1024 };
+/* Asking an upsert whether its keys were new costs a tenth of its time, so few are asked. */
+enum { WARY_WRITES = 7, UPSERTS_PER_QUESTION = 4 };
 
 static const PostgresTable *table_of(const DbShape *shape)
 {
@@ -124,15 +124,6 @@ static PGresult *run_over_arrays(Postgres *db, const DbShape *shape, const DbWri
     return postgres_send_arrays(db, shape, write, count, which, except);
 }
 
-static bool put_copy_data(Postgres *db, const char *bytes, size_t length)
-{
-    for (size_t done = 0; done < length; done += COPY_CHUNK_BYTES)
-        if (PQputCopyData(db->connection, bytes + done,
-                          (int)MIN(length - done, COPY_CHUNK_BYTES)) != 1)
-            return false;
-    return true;
-}
-
 static PGresult *copy_rows(Postgres *db, const DbShape *shape, const DbWrite *write)
 {
     static const char header[] = "PGCOPY\n\377\r\n\0"
@@ -146,15 +137,15 @@ static PGresult *copy_rows(Postgres *db, const DbShape *shape, const DbWrite *wr
     if (PQresultStatus(result) != PGRES_COPY_IN)
         return result;
     PQclear(result);
-    bool sent = put_copy_data(db, header, sizeof header);
+    bool sent = postgres_put_copy_data(db, (Span){header, sizeof header});
     for (size_t first = 0, end = 0; sent && first < write->count; first = ++end) {
         while (end < write->count && !write->left_out[end])
             end++;
-        sent = put_copy_data(db, write->bytes + write->starts[first],
-                             write->starts[end] - write->starts[first]);
+        sent = postgres_put_copy_data(db, (Span){write->bytes + write->starts[first],
+                                                 write->starts[end] - write->starts[first]});
     }
     /* If the server has refused a row meanwhile, these fail, and its error is waiting. */
-    if (sent && put_copy_data(db, "\377\377", 2))
+    if (sent && postgres_put_copy_data(db, span_of("\377\377")))
         PQputCopyEnd(db->connection, NULL);
     return postgres_await(db, PQstatus(db->connection) == CONNECTION_OK);
 }
@@ -264,7 +255,8 @@ static bool upsert_rows(Postgres *db, const DbShape *shape, DbWrite *write, Erro
     /* One statement cannot change a row twice. */
     const size_t count = postgres_find_repeats(db, shape, write, true);
     const bool only_key = shape->column_count == shape->key_count;
-    const bool tells_new = db->wary > 0 && !table_of(shape)->partitioned && !only_key;
+    const bool can_tell = db->wary > 0 && !table_of(shape)->partitioned && !only_key;
+    const bool tells_new = can_tell && db->wary % UPSERTS_PER_QUESTION == 1;
     Buffer *sql = &db->sql;
     sql->length = 0;
     buffer_add_text(sql, tells_new ? "WITH done AS (" : "");
@@ -281,9 +273,9 @@ static bool upsert_rows(Postgres *db, const DbShape *shape, DbWrite *write, Erro
         return take_failure(db, shape, write, result, error);
     const size_t stored =
         strtoull(tells_new ? PQgetvalue(result, 0, 0) : PQcmdTuples(result), NULL, 10);
-    if (tells_new)
-        db->wary = PQgetvalue(result, 0, 1)[0] == 't' && count == write->count ? db->wary - 1
-                                                                               : WARY_WRITES;
+    db->wary -= can_tell;
+    if (can_tell && (count < write->count || (tells_new && PQgetvalue(result, 0, 1)[0] != 't')))
+        db->wary = WARY_WRITES + 1;
     PQclear(result);
     return count_stored(db, write, count, count, only_key ? count : stored, error);
 }

@@ -44,7 +44,7 @@ void block_free(Block *block)
     buffer_free(&block->bytes);
     free(block->records);
     free(block->field_ends);
-    free(block->values);
+
     arena_free(&block->scratch);
     *block = (Block){0};
 }

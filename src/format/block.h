@@ -1,6 +1,6 @@
 /*
  * A block is a run of whole records, and all that is known about them. The scanner fills `bytes`,
- * `records` and `field_ends`; conversion adds verdicts and `values`. Blocks are reused, so a load
+ * `records` and `field_ends`; conversion adds verdicts. Blocks are reused, so a load
  * allocates nothing per row.
  */
 #pragma once
@@ -27,7 +27,7 @@ typedef struct {
 } Record;
 
 typedef struct {
-    Buffer bytes;
+    Buffer bytes; /* followed by eight more that can be read */
     Position start;
     uint64_t dropped; /* bytes of an over-long last record that are not in `bytes` */
 
@@ -35,9 +35,6 @@ typedef struct {
     size_t record_count, record_capacity;
     uint32_t *field_ends;
     size_t field_capacity;
-
-    Value *values; /* a row for each record; it means nothing if the record has a fault */
-    size_t value_capacity;
 
     Arena scratch; /* values that are not a slice of `bytes` */
 } Block;

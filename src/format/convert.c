@@ -184,14 +184,14 @@ __attribute__((noinline)) static Fault convert_other(const RowFormat *format,
 }
 
 /* A column at a time, because then every branch goes the same way from one value to the next. */
-static void convert_column(const RowFormat *format, size_t column, Block *block, bool ascii)
+static void convert_column(const RowFormat *format, size_t column, Block *block, size_t first,
+                           size_t end, bool ascii, Value *value)
 {
     /* Copied, since the compiler must otherwise assume that writing a value changes them. */
     const Converter converter = format->columns[column];
     const RowFormat fixed = *format;
     const Block view = *block;
-    Value *value = view.values + column;
-    for (size_t i = 0; i < view.record_count; i++, value += fixed.column_count) {
+    for (size_t i = first; i < end; i++, value += fixed.column_count) {
         if (view.records[i].fault)
             continue;
         const bool is_field =
@@ -221,15 +221,14 @@ static Fault judge_record(const RowFormat *format, const Block *block, size_t re
     return complete ? FAULT_NONE : FAULT_FIELD_COUNT;
 }
 
-void convert_block(const RowFormat *format, Block *block)
+void convert_records(const RowFormat *format, Block *block, size_t first, size_t end, Value *rows)
 {
-
-    memset(buffer_room(&block->bytes, sizeof(uint64_t)), 0, sizeof(uint64_t)); /* the padding */
-    RESERVE(block->values, block->value_capacity, block->record_count * format->column_count);
-    for (size_t i = 0; i < block->record_count; i++)
+    for (size_t i = first; i < end; i++)
         if (!block->records[i].fault)
             block->records[i].fault = (uint8_t)judge_record(format, block, i);
-    const bool ascii = utf8_is_ascii(buffer_span(&block->bytes));
+    const uint32_t start = block->records[first].start;
+    const bool ascii =
+        utf8_is_ascii((Span){block->bytes.data + start, block->records[end].start - start});
     for (size_t column = 0; column < format->column_count; column++)
-        convert_column(format, column, block, ascii);
+        convert_column(format, column, block, first, end, ascii, rows + column);
 }

@@ -40,5 +40,8 @@ typedef struct {
 Converter convert_plain(Type type);
 /* `text` is a field's content. The value may point into it, or into `arena`. */
 Fault convert_text(const Converter *converter, Span text, bool quoted, Arena *arena, Value *value);
-/* Gives a verdict and a row to each record that has no fault yet. Adds to the block's scratch. */
-void convert_block(const RowFormat *format, Block *block);
+/*
+ * Gives a verdict to those of the records from `first` to `end` - 1 that have no fault yet, and a
+ * row in `rows`, which has room for one for each. A row means nothing if its record has a fault.
+ */
+void convert_records(const RowFormat *format, Block *block, size_t first, size_t end, Value *rows);

@@ -51,6 +51,7 @@ static void hand_over(Reader *reader, Block *block, size_t length)
     block->bytes.length = 0;
     if (reader->head > 0 || length < held.length / 2) {
         buffer_add(&block->bytes, span_head(held, length));
+        memset(buffer_room(&block->bytes, SCAN_PADDING), 0, SCAN_PADDING);
         reader->head += length;
         return;
     }

@@ -1,5 +1,7 @@
 #include "io/source.h"
 
+#include "base/thread.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -7,7 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { HASH_CHUNK = 256 * 1024 };
+enum { HASH_CHUNK = 256 * 1024, MOST_SECTIONS = 4, SECTIONED_BYTES = 8 << 20 };
 
 bool source_open(Source *source, const char *path, Error *error)
 {
@@ -61,20 +63,60 @@ bool source_read(const Source *source, uint64_t offset, char *out, size_t length
     return true;
 }
 
-bool source_hash(const Source *source, Waiter waiter, Hash *hash, Error *error)
+typedef struct {
+    const Source *source;
+    uint64_t offset, end;
+    Waiter waiter;
+    pthread_t thread;
+    Hash hash;
+    bool ok;
+    Error error;
+} Section;
+
+static void *hash_section(void *context)
 {
-    char *chunk = memory_checked(malloc(HASH_CHUNK));
+    Section *section = context;
+    const size_t size = (size_t)MIN(HASH_CHUNK, section->end - section->offset);
+    char *chunk = memory_checked(malloc(size + 1));
     Hasher *hasher = hash_begin();
-    bool ok = true;
-    for (uint64_t offset = 0; ok && offset < source->size; offset += HASH_CHUNK) {
-        const size_t length = (size_t)MIN(HASH_CHUNK, source->size - offset);
-        ok = waiter_goes_on(waiter) ? source_read(source, offset, chunk, length, error)
-                                    : error_set(error, EXIT_STOPPED, "stopped");
-        if (ok)
+    for (; section->ok && section->offset < section->end; section->offset += size) {
+        const size_t length = (size_t)MIN(size, section->end - section->offset);
+        section->ok =
+            waiter_goes_on(section->waiter)
+                ? source_read(section->source, section->offset, chunk, length, &section->error)
+                : error_set(&section->error, EXIT_STOPPED, "stopped");
+        if (section->ok)
             hash_add(hasher, (Span){chunk, length});
     }
-    *hash = hash_end(hasher);
+    section->hash = hash_end(hasher);
     free(chunk);
+    return NULL;
+}
+
+/* The hash of the hashes of its sections, which are read side by side. Ledgers store it. */
+bool source_hash(const Source *source, Waiter waiter, Hash *hash, Error *error)
+{
+    Section sections[MOST_SECTIONS];
+    const size_t count = source->size < SECTIONED_BYTES ? 1 : MOST_SECTIONS;
+    for (size_t i = count; i-- > 0;) {
+        sections[i] = (Section){source, source->size / count * i,
+                                i + 1 < count ? source->size / count * (i + 1) : source->size,
+                                waiter, .ok = true};
+        if (i > 0)
+            sections[i].thread = thread_start(hash_section, &sections[i]);
+    }
+    hash_section(&sections[0]);
+    Hasher *hasher = hash_begin();
+    bool ok = true;
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0)
+            pthread_join(sections[i].thread, NULL);
+        if (!sections[i].ok)
+            *error = sections[i].error;
+        ok &= sections[i].ok;
+        hash_add(hasher, span_of(sections[i].hash.hex));
+    }
+    *hash = hash_end(hasher);
     return ok;
 }
 

@@ -10,9 +10,14 @@
 enum {
     RING_SIZE = 12,
     MOST_WORKERS = 6,
-    SERVER_BLOCK_FACTOR = 4, /* each slice costs a server round trips, so they are larger */
-    MOST_BYTES_AHEAD = 8 << 20,
-    LARGEST_KEPT_BUFFER = 2 << 20,
+    FEWEST_ROWS_AT_ONCE = 32,
+    /* A COPY takes PostgreSQL over half a millisecond to set up, so a server's blocks are larger.
+     */
+    SERVER_BLOCK_FACTOR = 12,
+    SERVER_RING_SIZE = 4,
+    VALUES_AT_ONCE = 4096,       /* they stay in the cache from conversion to encoding */
+    MOST_BYTES_AHEAD = 16 << 20, /* matters only when records are huge */
+    LARGEST_KEPT_BUFFER = 6 << 20,
 };
 
 typedef struct {
@@ -25,7 +30,7 @@ typedef struct {
 struct Pipeline {
     const Plan *plan;
     const DbDriver *driver; /* NULL in a dry run */
-    size_t stream_count;
+    size_t stream_count, rows_at_once, ring_size;
     uint8_t stream_of[OPTION_MOST_PARTITIONS];
     uint64_t first_offset[OPTION_MOST_PARTITIONS]; /* the largest for other instances' partitions */
     pthread_t workers[MOST_WORKERS];
@@ -46,53 +51,47 @@ struct Pipeline {
     Error error;
 };
 
-static void fill_lanes(const Pipeline *pipeline, Parcel *parcel)
+static void add_to_lane(const Pipeline *pipeline, Parcel *parcel, size_t index, const Value *row)
 {
-    const DbShape *shape = &pipeline->plan->shape;
-    Block *block = &parcel->block;
-    for (Lane *lane = parcel->lanes; lane < parcel->lanes + pipeline->stream_count; lane++) {
-        RESERVE(lane->records, lane->capacity, block->record_count + 1);
-        RESERVE(lane->row_starts, lane->row_capacity, block->record_count + 1);
-        lane->count = lane->row_count = lane->rows.length = lane->row_starts[0] = 0;
+    const Record *record = &parcel->block.records[index];
+    if (record->fault == FAULT_ELSEWHERE)
+        return;
+    Lane *lane = &parcel->lanes[pipeline->stream_of[record->partition]];
+    lane->records[lane->count++] = (uint32_t)index;
+    if (!record->fault && pipeline->driver) {
+        pipeline->driver->encode(&pipeline->plan->shape, row, &parcel->block.scratch, &lane->rows);
+        lane->row_starts[++lane->row_count] = lane->rows.length;
     }
-    for (uint32_t i = 0; i < block->record_count; i++) {
-        const Record *record = &block->records[i];
-        if (record->fault == FAULT_ELSEWHERE)
-            continue;
-        Lane *lane = &parcel->lanes[pipeline->stream_of[record->partition]];
-        lane->records[lane->count++] = i;
-        if (!record->fault && pipeline->driver) {
-            pipeline->driver->encode(shape, block->values + i * shape->column_count,
-                                     &block->scratch, &lane->rows);
-            lane->row_starts[++lane->row_count] = lane->rows.length;
-        }
-    }
-    for (Lane *lane = parcel->lanes; lane < parcel->lanes + pipeline->stream_count; lane++)
-        lane->records[lane->count] = (uint32_t)block->record_count;
 }
 
-/* `values` is the worker's own: they are needed only until they are encoded. */
-static void prepare(const Pipeline *pipeline, Parcel *parcel, Block *own)
+/* `rows` is the worker's own, with room for `pipeline->rows_at_once`. */
+static void prepare(const Pipeline *pipeline, Parcel *parcel, Value *rows)
 {
     const Plan *plan = pipeline->plan;
     Block *block = &parcel->block;
-    block->values = own->values;
-    block->value_capacity = own->value_capacity;
     arena_reset(&block->scratch);
     partition_block(&plan->layout.choice.partitioning, &plan->format, block);
     for (Record *record = block->records; record < block->records + block->record_count; record++)
         if (block->start.offset + record->start < pipeline->first_offset[record->partition])
             record->fault = FAULT_ELSEWHERE;
-    convert_block(&plan->format, block);
-    fill_lanes(pipeline, parcel);
-    own->values = block->values;
-    own->value_capacity = block->value_capacity;
-    block->values = NULL;
+    for (Lane *lane = parcel->lanes; lane < parcel->lanes + pipeline->stream_count; lane++) {
+        RESERVE(lane->records, lane->capacity, block->record_count + 1);
+        RESERVE(lane->row_starts, lane->row_capacity, block->record_count + 1);
+        lane->count = lane->row_count = lane->rows.length = lane->row_starts[0] = 0;
+    }
+    for (size_t first = 0; first < block->record_count; first += pipeline->rows_at_once) {
+        const size_t end = MIN(first + pipeline->rows_at_once, block->record_count);
+        convert_records(&plan->format, block, first, end, rows);
+        for (size_t i = first; i < end; i++)
+            add_to_lane(pipeline, parcel, i, rows + (i - first) * plan->format.column_count);
+    }
+    for (Lane *lane = parcel->lanes; lane < parcel->lanes + pipeline->stream_count; lane++)
+        lane->records[lane->count] = (uint32_t)block->record_count;
 }
 
 static bool has_room(const Pipeline *pipeline)
 {
-    return pipeline->read_count - pipeline->returned_count < RING_SIZE &&
+    return pipeline->read_count - pipeline->returned_count < pipeline->ring_size &&
            pipeline->bytes_ahead < MOST_BYTES_AHEAD;
 }
 
@@ -102,7 +101,8 @@ static Parcel *read_next(Pipeline *pipeline)
     pthread_mutex_lock(&pipeline->lock);
     while (!pipeline->ended && !has_room(pipeline))
         pthread_cond_wait(&pipeline->room_made, &pipeline->lock);
-    Parcel *parcel = pipeline->ended ? NULL : &pipeline->ring[pipeline->read_count % RING_SIZE];
+    Parcel *parcel =
+        pipeline->ended ? NULL : &pipeline->ring[pipeline->read_count % pipeline->ring_size];
     pthread_mutex_unlock(&pipeline->lock);
     if (!parcel)
         return NULL;
@@ -129,20 +129,21 @@ static Parcel *read_next(Pipeline *pipeline)
 static void *work(void *context)
 {
     Pipeline *pipeline = context;
-    Block own = {0};
+    Value *rows =
+        memory_zeroed(pipeline->rows_at_once * pipeline->plan->format.column_count, sizeof *rows);
     for (;;) {
         pthread_mutex_lock(&pipeline->turn);
         Parcel *parcel = read_next(pipeline);
         pthread_mutex_unlock(&pipeline->turn);
         if (!parcel)
             break;
-        prepare(pipeline, parcel, &own);
+        prepare(pipeline, parcel, rows);
         pthread_mutex_lock(&pipeline->lock);
         parcel->ready = true;
         pthread_cond_broadcast(&pipeline->parcel_ready);
         pthread_mutex_unlock(&pipeline->lock);
     }
-    block_free(&own);
+    free(rows);
     return NULL;
 }
 
@@ -161,7 +162,10 @@ Pipeline *pipeline_start(const Attempt *attempt, Position from)
     }
     pipeline->reader = reader_start(&attempt->source, &format->dialect, from, format->max_record,
                                     format->column_count);
+    pipeline->rows_at_once = MAX(VALUES_AT_ONCE / (format->column_count + 1), FEWEST_ROWS_AT_ONCE);
+    pipeline->ring_size = RING_SIZE;
     if (pipeline->driver && pipeline->driver->is_server) {
+        pipeline->ring_size = SERVER_RING_SIZE;
         pipeline->reader.scanner.block_bytes *= SERVER_BLOCK_FACTOR;
         pipeline->reader.scanner.block_records *= SERVER_BLOCK_FACTOR;
     }
@@ -193,7 +197,7 @@ static void free_parcel(Parcel *parcel)
 
 static void take_back(Pipeline *pipeline, size_t stream)
 {
-    Parcel *parcel = &pipeline->ring[pipeline->next_of[stream]++ % RING_SIZE];
+    Parcel *parcel = &pipeline->ring[pipeline->next_of[stream]++ % pipeline->ring_size];
     if (--parcel->users > 0)
         return;
     parcel->ready = false;
@@ -211,7 +215,7 @@ PipelineAnswer pipeline_next(Pipeline *pipeline, size_t stream, double deadline,
     if (pipeline->lent[stream])
         take_back(pipeline, stream);
     const uint64_t next = pipeline->next_of[stream];
-    const Parcel *parcel = &pipeline->ring[next % RING_SIZE];
+    const Parcel *parcel = &pipeline->ring[next % pipeline->ring_size];
     bool ready;
     while (!(ready = next < pipeline->read_count && parcel->ready) &&
            !(pipeline->ended && next == pipeline->read_count) && clock_now() < deadline)
