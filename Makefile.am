@@ -36,8 +36,8 @@ libgantry_a_SOURCES = \
 	src/io/source_list.h \
 	src/db/db.c src/db/db.h src/db/ledger.c src/db/ledger.h src/db/postgres.c src/db/postgres.h \
 	src/db/postgres_arrays.c src/db/postgres_describe.c src/db/postgres_encode.c \
-	src/db/postgres_write.c src/db/sqlite.c src/db/sqlite.h src/db/sqlite_describe.c \
-	src/db/sqlite_file.c src/db/sqlite_rows.c src/db/sqlite_write.c \
+	src/db/postgres_refusal.c src/db/postgres_write.c src/db/sqlite.c src/db/sqlite.h \
+	src/db/sqlite_describe.c src/db/sqlite_file.c src/db/sqlite_rows.c src/db/sqlite_write.c \
 	src/plan/detect.c src/plan/keys.c src/plan/keys.h src/plan/layout.c src/plan/layout.h \
 	src/plan/layout_store.c src/plan/match.c src/plan/match.h src/plan/names.c src/plan/names.h \
 	src/plan/partition.c src/plan/partition.h src/plan/plan.c src/plan/plan.h src/plan/resume.c \

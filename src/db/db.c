@@ -65,8 +65,9 @@ size_t db_list_columns(Buffer *sql, const DbShape *shape, DbColumns which, const
     return count;
 }
 
-bool db_settle(DbWrite *write, size_t count)
+bool db_settle(DbWrite *write)
 {
+    const size_t count = write->count;
     size_t left_out = 0;
     for (size_t i = count; i-- > 0;) {
         left_out += write->left_out[i];

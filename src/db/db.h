@@ -95,7 +95,7 @@ typedef struct {
 typedef struct {
     const char *bytes;
     const size_t *starts; /* of each row in `bytes`, and one more */
-    size_t count;
+    size_t count;         /* the driver may lower it, to one at the least */
     size_t most_left_out;
 
     /* The first `settled` rows are dealt with. The others have left no trace. */
@@ -163,8 +163,8 @@ const char *db_quote_name(Arena *arena, const char *name);
 size_t db_list_columns(Buffer *sql, const DbShape *shape, DbColumns which, const char *format,
                        const char *separator);
 bool db_is_key(const DbShape *shape, size_t column);
-/* Settles `count` rows, or refuses them if `left_out` marks too many. True if it settled them. */
-bool db_settle(DbWrite *write, size_t count);
+/* Settles all the rows, or refuses them if `left_out` marks too many. True if it settled them. */
+bool db_settle(DbWrite *write);
 void db_describe_no_row(const DbShape *shape, DbRefusal *why);
 bool db_create_table(Db *db, const DbTable *table, Error *error);
 bool db_table_is_empty(Db *db, const DbTable *table, bool *empty, Error *error);

@@ -38,7 +38,12 @@ typedef struct {
     bool copyable; /* COPY does what INSERT would: no view, rule or row security */
 } PostgresTable;
 
-typedef enum { SAVEPOINT_NONE, SAVEPOINT_UNUSED, SAVEPOINT_USED } Savepoint;
+typedef enum {
+    SAVEPOINT_NONE,   /* the transaction has not written yet */
+    SAVEPOINT_UNUSED, /* the last one was rolled back */
+    SAVEPOINT_USED,
+    SAVEPOINT_SHARED, /* the next statement stands or falls with the last */
+} Savepoint;
 
 /* Rows by their key's hash. A slot is in use only if its stamp is the table's. */
 typedef struct {
@@ -88,11 +93,17 @@ Span postgres_take_field(const char **cursor);
 bool postgres_write(Db *db, const DbShape *shape, DbWrite *write, Error *error);
 bool postgres_finish(Db *db, const DbShape *shape, Buffer *notes, Error *error);
 
+bool postgres_has_spelled_column(const DbShape *shape);
+bool postgres_is_about_a_row(const PGresult *result, const DbShape *shape);
+/* The row of a COPY that an error names, from 1; else 0. */
+size_t postgres_row_in_context(const PGresult *result, const PostgresTable *table);
+void postgres_describe_refusal(const PGresult *result, const DbShape *shape, DbRefusal *refusal);
+
 /* Marks in `left_out`, or with `cut` stops at, each row whose key an earlier one has. */
 size_t postgres_find_repeats(Postgres *db, const DbShape *shape, DbWrite *write, bool cut);
-/* Runs `db->sql`, whose parameters are the `which` columns of the first `count` rows as arrays. */
+/* Runs `db->sql`, whose parameters are the `which` columns of the rows, as arrays. */
 PGresult *postgres_send_arrays(Postgres *db, const DbShape *shape, const DbWrite *write,
-                               size_t count, DbColumns which, const bool *except);
+                               DbColumns which, const bool *except);
 /* Adds a FROM item for those parameters: s, with a column cN for each, and n, which counts from 1.
  */
 void postgres_add_unnest(Buffer *sql, const DbShape *shape, DbColumns which);

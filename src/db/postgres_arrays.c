@@ -9,7 +9,7 @@
 #include <endian.h>
 #include <stdlib.h>
 
-enum { FIELD_COUNT_BYTES = 2, ARRAY_HEADER_BYTES = 20, BINARY = 1, LARGEST_INDEX_KEY = 32 };
+enum { FIELD_COUNT_BYTES = 2, ARRAY_HEADER_BYTES = 20, BINARY = 1 };
 
 static bool is_among(const DbShape *shape, size_t column, DbColumns which)
 {
@@ -29,19 +29,19 @@ void postgres_add_unnest(Buffer *sql, const DbShape *shape, DbColumns which)
             buffer_printf(sql, "c%zu%s AS c%zu, ", i + 1, postgres_column(shape, i)->cast, i + 1);
     /* The subqueries hide the arrays' size. Else the planner would scan a growing table for each.
      */
-    size_t count = 0;
+    const size_t count = which == DB_ALL_COLUMNS ? shape->column_count : shape->key_count;
     buffer_add_text(sql, "n FROM ROWS FROM (");
-    for (size_t i = 0; i < shape->column_count; i++)
-        if (is_among(shape, i, which))
-            count++, buffer_printf(sql, "%sunnest((SELECT $%zu))", count > 1 ? ", " : "", count);
+    for (size_t i = 1; i <= count; i++)
+        buffer_printf(sql, "%sunnest((SELECT $%zu))", i > 1 ? ", " : "", i);
     buffer_add_text(sql, ") WITH ORDINALITY AS u(");
     db_list_columns(sql, shape, which, "c#", ", ");
     buffer_add_text(sql, ", n)) s");
 }
 
 PGresult *postgres_send_arrays(Postgres *db, const DbShape *shape, const DbWrite *write,
-                               size_t count, DbColumns which, const bool *except)
+                               DbColumns which, const bool *except)
 {
+    const size_t count = write->count;
     Arena arena = {0};
     const char **cursors = ARENA_NEW(&arena, const char *, count);
     const char **values = ARENA_NEW(&arena, const char *, shape->column_count);

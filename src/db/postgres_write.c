@@ -4,24 +4,20 @@
  *
  * Inserts and upserts begin by hoping that every key is new, which makes them a plain COPY. A
  * duplicate makes the connection wary for a while. Then an insert asks which keys are taken and
- * copies the rest, and an upsert uses ON CONFLICT.
- *
- * Errors are told apart by SQLSTATE, since their text may be in any language.
+ * copies the rest, and an upsert updates first.
  */
 #include "db/postgres.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
-/* Asking an upsert whether its keys were new costs a tenth of its time, so few are asked. */
-enum { WARY_WRITES = 7, UPSERTS_PER_QUESTION = 4 };
+enum { WARY_WRITES = 8, ARRAY_BYTES = 512 * 1024 };
 
 static const PostgresTable *table_of(const DbShape *shape)
 {
     return shape->table->detail;
 }
 
-static bool has_spelled_column(const DbShape *shape)
+bool postgres_has_spelled_column(const DbShape *shape)
 {
     for (size_t i = 0; i < shape->column_count; i++)
         if (postgres_column(shape, i)->wire == WIRE_SPELLED)
@@ -29,56 +25,9 @@ static bool has_spelled_column(const DbShape *shape)
     return false;
 }
 
-static bool is_about_a_row(const PGresult *result, const DbShape *shape)
+static bool can_copy(const DbShape *shape)
 {
-    /* Triggers may raise any code, so it is the other classes that are listed. */
-    static const char *const general[] = {"08", "0A", "25", "26", "28", "2D", "34",
-                                          "3B", "3D", "3F", "40", "42", "53", "55",
-                                          "57", "58", "72", "F0", "HV", "XX"};
-    /* Some types' parsers, such as tsquery's and hstore's, report bad input with these. */
-    if (postgres_has_state(result, "42601") || postgres_has_state(result, "XX000"))
-        return has_spelled_column(shape);
-    for (size_t i = 0; i < COUNT_OF(general); i++)
-        if (postgres_has_state(result, general[i]))
-            return false;
-    return postgres_has_state(result, "");
-}
-
-/* The context ends "COPY orders, line 5, ..." in some language, so its first number is the row. */
-static size_t row_in_context(const PGresult *result, const PostgresTable *table)
-{
-    const char *context = PQresultErrorField(result, PG_DIAG_CONTEXT);
-    const char *name = context ? strstr(context, table->bare_name) : NULL;
-    const char *number = name ? strpbrk(name + strlen(table->bare_name), "0123456789") : NULL;
-    return number ? strtoul(number, NULL, 10) : 0;
-}
-
-static void describe_refusal(const PGresult *result, const DbShape *shape, DbRefusal *refusal)
-{
-    static const struct {
-        const char *state;
-        Fault code;
-    } codes[] = {{"23505", FAULT_DUPLICATE},
-                 {"23503", FAULT_FOREIGN_KEY},
-                 {"23514", FAULT_CHECK},
-                 {"23502", FAULT_MISSING}};
-    *refusal = (DbRefusal){.code = FAULT_REFUSED};
-    for (size_t i = 0; i < COUNT_OF(codes); i++)
-        if (postgres_has_state(result, codes[i].state))
-            refusal->code = codes[i].code;
-    /* A duplicate that a trigger made elsewhere is not one that on_duplicate may skip. */
-    const PostgresTable *table = table_of(shape);
-    const char *in_table = PQresultErrorField(result, PG_DIAG_TABLE_NAME);
-    if (refusal->code == FAULT_DUPLICATE && table->has_triggers && !table->partitioned &&
-        !(in_table && strcmp(in_table, table->bare_name) == 0))
-        refusal->code = FAULT_REFUSED;
-
-    const char *column = PQresultErrorField(result, PG_DIAG_COLUMN_NAME);
-    if (refusal->code == FAULT_DUPLICATE && shape->operation == DB_INSERT && shape->key_count == 1)
-        column = shape->columns[shape->key[0]]->name;
-    snprintf(refusal->column, sizeof refusal->column, "%s", column ? column : "");
-    snprintf(refusal->reason, sizeof refusal->reason, "%s",
-             PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY));
+    return table_of(shape)->copyable && !postgres_has_spelled_column(shape);
 }
 
 /* What must come before a statement, so that it can be undone alone. */
@@ -87,6 +36,7 @@ static const char *savepoint_sql(Postgres *db)
     static const char *const sql[] = {
         [SAVEPOINT_NONE] = "SET CONSTRAINTS ALL IMMEDIATE; SAVEPOINT gantry_rows;",
         [SAVEPOINT_UNUSED] = "SAVEPOINT gantry_rows;",
+        [SAVEPOINT_SHARED] = "",
         [SAVEPOINT_USED] = "RELEASE gantry_rows; SAVEPOINT gantry_rows;",
     };
     const Savepoint was = db->savepoint;
@@ -105,9 +55,9 @@ static bool undo(Postgres *db, Error *error)
 static bool take_failure(Postgres *db, const DbShape *shape, DbWrite *write, PGresult *result,
                          Error *error)
 {
-    if (!is_about_a_row(result, shape) || PQstatus(db->connection) != CONNECTION_OK)
+    if (!postgres_is_about_a_row(result, shape) || PQstatus(db->connection) != CONNECTION_OK)
         return postgres_check(db, result, error);
-    describe_refusal(result, shape, &write->refusal);
+    postgres_describe_refusal(result, shape, &write->refusal);
     write->settled = 0;
     PQclear(result);
     return undo(db, error);
@@ -115,13 +65,13 @@ static bool take_failure(Postgres *db, const DbShape *shape, DbWrite *write, PGr
 
 /* Runs `db->sql` over arrays, under the savepoint. */
 static PGresult *run_over_arrays(Postgres *db, const DbShape *shape, const DbWrite *write,
-                                 size_t count, DbColumns which, const bool *except)
+                                 DbColumns which, const bool *except)
 {
     PGresult *result = postgres_send(db, savepoint_sql(db));
     if (!postgres_succeeded(result))
         return result;
     PQclear(result);
-    return postgres_send_arrays(db, shape, write, count, which, except);
+    return postgres_send_arrays(db, shape, write, which, except);
 }
 
 static PGresult *copy_rows(Postgres *db, const DbShape *shape, const DbWrite *write)
@@ -160,13 +110,12 @@ static void add_insert(Buffer *sql, const DbShape *shape)
     postgres_add_unnest(sql, shape, DB_ALL_COLUMNS);
 }
 
-/* Settles `count` rows, of which `sent` went to the server and `stored` are now in the table. */
-static bool count_stored(Postgres *db, DbWrite *write, size_t count, size_t sent, size_t stored,
-                         Error *error)
+/* Settles the rows, of which `sent` went to the server and `stored` are now in the table. */
+static bool count_stored(Postgres *db, DbWrite *write, size_t sent, size_t stored, Error *error)
 {
     static const DbRefusal discarded = {.code = FAULT_DISCARDED,
                                         .reason = "discarded by a trigger"};
-    write->settled = stored == sent || stored == 0 ? count : 0;
+    write->settled = stored == sent || stored == 0 ? write->count : 0;
     if (stored == sent)
         return true;
     if (stored > 0) {
@@ -175,7 +124,7 @@ static bool count_stored(Postgres *db, DbWrite *write, size_t count, size_t sent
     }
     /* What a trigger did instead of these rows is meant to stay. */
     write->why = discarded;
-    memset(write->left_out, true, count);
+    memset(write->left_out, true, write->count);
     return true;
 }
 
@@ -191,24 +140,23 @@ static size_t count_sent(const DbWrite *write)
 static bool insert_rows(Postgres *db, const DbShape *shape, DbWrite *write, Error *error)
 {
     const size_t sent = count_sent(write);
-    const bool copies = table_of(shape)->copyable && !has_spelled_column(shape);
+    const bool copies = can_copy(shape);
     db->sql.length = 0;
     if (sent == 0)
-        return count_stored(db, write, write->count, 0, 0, error);
+        return count_stored(db, write, 0, 0, error);
     if (!copies)
         add_insert(&db->sql, shape);
-    PGresult *result =
-        copies ? copy_rows(db, shape, write)
-               : run_over_arrays(db, shape, write, write->count, DB_ALL_COLUMNS, write->left_out);
+    PGresult *result = copies ? copy_rows(db, shape, write)
+                              : run_over_arrays(db, shape, write, DB_ALL_COLUMNS, write->left_out);
     if (!postgres_succeeded(result)) {
-        size_t place = copies ? row_in_context(result, table_of(shape)) : 0;
+        size_t place = copies ? postgres_row_in_context(result, table_of(shape)) : 0;
         for (write->likely = 0; place > 0 && write->likely < write->count; write->likely++)
             place -= !write->left_out[write->likely];
         return take_failure(db, shape, write, result, error);
     }
     const size_t stored = strtoull(PQcmdTuples(result), NULL, 10);
     PQclear(result);
-    return count_stored(db, write, write->count, sent, stored, error);
+    return count_stored(db, write, sent, stored, error);
 }
 
 /* Sets `marks[n - 1]` to `mark` for each n in `result`, and clears that. */
@@ -240,44 +188,77 @@ static bool insert_warily(Postgres *db, const DbShape *shape, DbWrite *write, Er
         db_list_columns(sql, shape, DB_KEY_COLUMNS, "t.@ = s.c#", " AND ");
         buffer_add_char(sql, ')');
     }
-    PGresult *taken = run_over_arrays(db, shape, write, write->count, DB_KEY_COLUMNS, NULL);
+    PGresult *taken = run_over_arrays(db, shape, write, DB_KEY_COLUMNS, NULL);
     if (!postgres_succeeded(taken))
         return take_failure(db, shape, write, taken, error);
     postgres_find_repeats(db, shape, write, false);
     mark_rows(taken, write->left_out, write->count, true);
     db->wary = count_sent(write) < write->count ? WARY_WRITES : db->wary - 1;
     write->why = db->duplicate;
-    return !db_settle(write, write->count) || insert_rows(db, shape, write, error);
+    return !db_settle(write) || insert_rows(db, shape, write, error);
 }
 
-static bool upsert_rows(Postgres *db, const DbShape *shape, DbWrite *write, Error *error)
+static bool upsert_on_conflict(Postgres *db, const DbShape *shape, DbWrite *write, Error *error)
 {
-    /* One statement cannot change a row twice. */
-    const size_t count = postgres_find_repeats(db, shape, write, true);
     const bool only_key = shape->column_count == shape->key_count;
-    const bool can_tell = db->wary > 0 && !table_of(shape)->partitioned && !only_key;
-    const bool tells_new = can_tell && db->wary % UPSERTS_PER_QUESTION == 1;
     Buffer *sql = &db->sql;
     sql->length = 0;
-    buffer_add_text(sql, tells_new ? "WITH done AS (" : "");
     add_insert(sql, shape);
     buffer_add_text(sql, " ON CONFLICT (");
     db_list_columns(sql, shape, DB_KEY_COLUMNS, "@", ", ");
     buffer_add_text(sql, only_key ? ") DO NOTHING" : ") DO UPDATE SET ");
     db_list_columns(sql, shape, DB_OTHER_COLUMNS, "@ = excluded.@", ", ");
-    buffer_add_text(
-        sql,
-        tells_new ? " RETURNING xmax = 0 AS new) SELECT count(*), bool_and(new) FROM done" : "");
-    PGresult *result = run_over_arrays(db, shape, write, count, DB_ALL_COLUMNS, NULL);
+    PGresult *result = run_over_arrays(db, shape, write, DB_ALL_COLUMNS, NULL);
     if (!postgres_succeeded(result))
         return take_failure(db, shape, write, result, error);
-    const size_t stored =
-        strtoull(tells_new ? PQgetvalue(result, 0, 0) : PQcmdTuples(result), NULL, 10);
-    db->wary -= can_tell;
-    if (can_tell && (count < write->count || (tells_new && PQgetvalue(result, 0, 1)[0] != 't')))
-        db->wary = WARY_WRITES + 1;
+    const size_t stored = strtoull(PQcmdTuples(result), NULL, 10);
     PQclear(result);
-    return count_stored(db, write, count, count, only_key ? count : stored, error);
+    return count_stored(db, write, write->count, only_key ? write->count : stored, error);
+}
+
+/* Updates or deletes. In `left_out`, the rows that found one get `mark`, and the others its
+ * opposite. */
+static bool match_rows(Postgres *db, const DbShape *shape, DbWrite *write, bool mark, Error *error)
+{
+    Buffer *sql = &db->sql;
+    sql->length = 0;
+    if (shape->operation == DB_DELETE) {
+        buffer_printf(sql, "DELETE FROM %s t USING ", shape->table->sql_name);
+    } else {
+        buffer_printf(sql, "UPDATE %s t SET ", shape->table->sql_name);
+        db_list_columns(sql, shape, DB_OTHER_COLUMNS, "@ = s.c#", ", ");
+        buffer_add_text(sql, " FROM ");
+    }
+    postgres_add_unnest(sql, shape, DB_ALL_COLUMNS);
+    buffer_add_text(sql, " WHERE ");
+    db_list_columns(sql, shape, DB_KEY_COLUMNS, "t.@ = s.c#", " AND ");
+    buffer_add_text(sql, " RETURNING s.n");
+    PGresult *result = run_over_arrays(db, shape, write, DB_ALL_COLUMNS, NULL);
+    if (!postgres_succeeded(result))
+        return take_failure(db, shape, write, result, error);
+    memset(write->left_out, !mark, write->count);
+    mark_rows(result, write->left_out, write->count, mark);
+    return true;
+}
+
+/* An UPDATE and a COPY of the rest do less work than ON CONFLICT, which locks each row first. */
+static bool upsert_warily(Postgres *db, const DbShape *shape, DbWrite *write, Error *error)
+{
+    if (!match_rows(db, shape, write, true, error))
+        return false;
+    if (write->refusal.code)
+        return true;
+    db->wary = count_sent(write) < write->count ? WARY_WRITES : db->wary - 1;
+    db->savepoint = SAVEPOINT_SHARED;
+    const bool ok = insert_rows(db, shape, write, error);
+    db->savepoint = db->savepoint == SAVEPOINT_SHARED ? SAVEPOINT_USED : db->savepoint;
+    memset(write->left_out, false, write->count);
+    if (!ok || write->refusal.code != FAULT_DUPLICATE)
+        return ok;
+    /* Another client has just inserted the key, or two records spell one key differently. */
+    write->refusal.code = FAULT_NONE;
+    write->likely = 0;
+    return upsert_on_conflict(db, shape, write, error);
 }
 
 /* Whether two keys that differ as bytes are sure to differ for the server. */
@@ -295,55 +276,59 @@ static bool key_bytes_decide(const DbShape *shape)
 
 static bool change_rows(Postgres *db, const DbShape *shape, DbWrite *write, Error *error)
 {
-    const size_t count = postgres_find_repeats(db, shape, write, true);
-    Buffer *sql = &db->sql;
-    sql->length = 0;
-    if (shape->operation == DB_UPDATE) {
-        buffer_printf(sql, "UPDATE %s t SET ", shape->table->sql_name);
-        db_list_columns(sql, shape, DB_OTHER_COLUMNS, "@ = s.c#", ", ");
-        buffer_add_text(sql, " FROM ");
-    } else {
-        buffer_printf(sql, "DELETE FROM %s t USING ", shape->table->sql_name);
-    }
-    postgres_add_unnest(sql, shape, DB_ALL_COLUMNS);
-    buffer_add_text(sql, " WHERE ");
-    db_list_columns(sql, shape, DB_KEY_COLUMNS, "t.@ = s.c#", " AND ");
-    buffer_add_text(sql, " RETURNING s.n");
-    PGresult *result = run_over_arrays(db, shape, write, count, DB_ALL_COLUMNS, NULL);
-    if (!postgres_succeeded(result))
-        return take_failure(db, shape, write, result, error);
-    memset(write->left_out, true, count);
-    mark_rows(result, write->left_out, count, false);
+    if (!match_rows(db, shape, write, false, error))
+        return false;
     db_describe_no_row(shape, &write->why);
     /* Of two equal keys only one finds the row, so the other must try again alone. */
-    if (count > 1 && !key_bytes_decide(shape))
+    if (write->count > 1 && !key_bytes_decide(shape))
         write->most_left_out = 0;
-    return db_settle(write, count) || undo(db, error);
+    return write->refusal.code || db_settle(write) || undo(db, error);
+}
+
+/* Arrays are copied twice on their way out, so they are kept small. */
+static void limit_to_arrays(DbWrite *write)
+{
+    size_t count = 1;
+    while (count < write->count && write->starts[count + 1] - write->starts[0] <= ARRAY_BYTES)
+        count++;
+    write->count = count;
+}
+
+static bool write_by_key(Postgres *db, const DbShape *shape, DbWrite *write, Error *error)
+{
+    limit_to_arrays(write);
+    /* One statement cannot change a row twice. */
+    write->count = postgres_find_repeats(db, shape, write, true);
+    if (shape->operation != DB_UPSERT)
+        return change_rows(db, shape, write, error);
+    const bool simple = db->wary > 0 && shape->table->key_count == 1 &&
+                        !shape->table->order_matters && shape->column_count > shape->key_count;
+    return (simple ? upsert_warily : upsert_on_conflict)(db, shape, write, error);
 }
 
 bool postgres_write(Db *base, const DbShape *shape, DbWrite *write, Error *error)
 {
     Postgres *db = (Postgres *)base;
     const PostgresTable *table = table_of(shape);
-    if (shape->operation == DB_UPDATE || shape->operation == DB_DELETE)
-        return change_rows(db, shape, write, error);
-    const bool upserts = shape->operation == DB_UPSERT;
+    const bool inserts = shape->operation == DB_INSERT;
     const bool plain = shape->key_count > 0 && table->copyable && !table->has_triggers;
-    if (upserts && (db->wary > 0 || !plain))
-        return upsert_rows(db, shape, write, error);
+    if (!can_copy(shape))
+        limit_to_arrays(write);
+    if (!inserts && (shape->operation != DB_UPSERT || db->wary > 0 || !plain))
+        return write_by_key(db, shape, write, error);
     if (db->wary > 0 && plain)
         return insert_warily(db, shape, write, error);
     if (!insert_rows(db, shape, write, error))
         return false;
     /* Each partition words its duplicates differently, so there they are left to the server. */
     if (write->refusal.code != FAULT_DUPLICATE || !plain ||
-        (!upserts && (table->partitioned || shape->table->unreadable)))
+        (inserts && (table->partitioned || shape->table->unreadable)))
         return true;
     db->wary = WARY_WRITES;
     db->duplicate = write->refusal;
     write->refusal.code = FAULT_NONE;
     write->likely = 0;
-    return (upserts ? upsert_rows : insert_warily)(db, shape, write, error);
+    return (inserts ? insert_warily : write_by_key)(db, shape, write, error);
 }
 
 bool postgres_finish(Db *base, const DbShape *shape, Buffer *notes, Error *error)

@@ -216,7 +216,7 @@ static bool change_rows(Sqlite *db, const DbShape *shape, DbWrite *write, Error 
         }
         write->left_out[i] = changed == 0;
     }
-    db_settle(write, write->count);
+    db_settle(write);
     return true;
 }
 

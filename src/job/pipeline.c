@@ -13,11 +13,11 @@ enum {
     FEWEST_ROWS_AT_ONCE = 32,
     /* A COPY takes PostgreSQL over half a millisecond to set up, so a server's blocks are larger.
      */
-    SERVER_BLOCK_FACTOR = 12,
-    SERVER_RING_SIZE = 4,
+    SERVER_BLOCK_FACTOR = 18,
+    SERVER_RING_SIZE = 3,
     VALUES_AT_ONCE = 4096,       /* they stay in the cache from conversion to encoding */
     MOST_BYTES_AHEAD = 16 << 20, /* matters only when records are huge */
-    LARGEST_KEPT_BUFFER = 6 << 20,
+    LARGEST_KEPT_BUFFER = 8 << 20,
 };
 
 typedef struct {

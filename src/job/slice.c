@@ -1,11 +1,18 @@
 #include "job/slice.h"
 
+#include "base/clock.h"
 #include "job/limit.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum { WIDEST_WINDOW = 1 << 20 };
+enum {
+    FIRST_WINDOW = 4096,
+    FEWEST_TIMED_ROWS = 1024, /* a slow write of fewer says more about the network than the rows */
+};
+
+/* Commands wait for the end of a write, so the window is kept to about this long. */
+static const double write_seconds = 0.08;
 
 static const Record *record_at(const Slicer *slicer, size_t place)
 {
@@ -55,7 +62,7 @@ Slice slice_measure(const Slicer *slicer, double most_cost)
         last = MIN(last, slicer->next + LIMIT_RECORDS_TO_ESTIMATE);
     const size_t window = batch->attempt->hindsight->one_by_one ? 1
                           : slicer->window                      ? slicer->window
-                                                                : WIDEST_WINDOW;
+                                                                : FIRST_WINDOW;
     const uint64_t rejects = rejects_left(slicer);
 
     Slice slice = {.end = slicer->next};
@@ -194,7 +201,7 @@ static bool learn_from_loss(Slicer *slicer, const DbWrite *write, Error *error)
     return false;
 }
 
-static void adjust_window(Slicer *slicer, const DbWrite *write)
+static void adjust_window(Slicer *slicer, const DbWrite *write, double seconds)
 {
     const size_t unsettled = write->count - write->settled;
     if (write->refusal.code) {
@@ -211,12 +218,15 @@ static void adjust_window(Slicer *slicer, const DbWrite *write)
     if (slicer->suspects > 0)
         slicer->window =
             slicer->last_is_likely ? MAX(slicer->suspects - 1, 1) : (slicer->suspects + 1) / 2;
-    else if (write->refusal.code && slicer->calm_window > 0)
-        slicer->window = slicer->calm_window, slicer->calm_window = 0;
     else if (write->refusal.code)
-        slicer->window = 1;
-    else if (write->count == slicer->window)
-        slicer->window = MIN(slicer->window * 2, WIDEST_WINDOW);
+        slicer->window = MAX(slicer->calm_window, 1);
+    else if (write->count >= slicer->window || seconds > write_seconds)
+        slicer->window = seconds < write_seconds / 2
+                             ? 2 * write->count
+                             : MAX((size_t)((double)write->count * write_seconds / seconds),
+                                   MIN(write->count, FEWEST_TIMED_ROWS));
+    if (write->refusal.code && unsettled == 1)
+        slicer->calm_window = 0;
 }
 
 bool slice_write(Slicer *slicer, Slice slice, Error *error)
@@ -250,11 +260,12 @@ bool slice_write(Slicer *slicer, Slice slice, Error *error)
         return count_settled(slicer, slice.end, &write, allowed, error) &&
                count_refused(slicer, known, allowed, error) && batch_commit(batch, error);
 
+    const double started = clock_now();
     if (!batch->db->driver->write(batch->db, &plan->shape, &write, error))
         return false;
     if (write.transaction_lost)
         return learn_from_loss(slicer, &write, error);
-    adjust_window(slicer, &write);
+    adjust_window(slicer, &write, clock_now() - started);
     return count_settled(slicer, slice.end, &write, allowed, error) &&
            (!write.refusal.code || write.count - write.settled > 1 ||
             count_refused(slicer, &write.refusal, allowed, error));

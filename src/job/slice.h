@@ -15,7 +15,7 @@ typedef struct {
     const Lane *lane; /* NULL between parcels */
     size_t next, row; /* in the lane */
 
-    size_t window;   /* in rows; 0 for the widest */
+    size_t window;   /* in rows; 0 at first */
     size_t suspects; /* one of this many next rows will be refused */
     bool last_is_likely;
     size_t calm_window; /* to go back to once that row is found: about how far off it was */

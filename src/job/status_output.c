@@ -161,15 +161,17 @@ bool status_output_turn_to(Outputs *outputs, Span header, const char *layout, Er
     return status_output_mark(outputs, false, error);
 }
 
+static bool write_file(Output *output, Span bytes, Error *error)
+{
+    output->unsynced |= bytes.length > 0;
+    return file_write_fd(output->fd, bytes) || write_failed(output, error);
+}
+
 static bool flush_file(Output *output, Error *error)
 {
-    if (output->unwritten.length == 0)
-        return true;
-    if (!file_write_fd(output->fd, buffer_span(&output->unwritten)))
-        return write_failed(output, error);
+    const bool ok = write_file(output, buffer_span(&output->unwritten), error);
     output->unwritten.length = 0;
-    output->unsynced = true;
-    return true;
+    return ok;
 }
 
 bool status_output_add(Outputs *outputs, StatusFile file, Span bytes, Error *error)
@@ -184,19 +186,21 @@ bool status_output_add(Outputs *outputs, StatusFile file, Span bytes, Error *err
              last != '\r')
         buffer_add_char(&output->unwritten, '\n');
     output->at_seam = false;
+    *size += (int64_t)(output->unwritten.length - before + bytes.length);
+    if (output->unwritten.length + bytes.length >= CHUNK_BYTES)
+        return flush_file(output, error) && write_file(output, bytes, error);
     buffer_add(&output->unwritten, bytes);
-    *size += (int64_t)(output->unwritten.length - before);
-    return output->unwritten.length < CHUNK_BYTES || flush_file(output, error);
+    return true;
 }
 
 bool status_output_flush(Outputs *outputs, Error *error)
 {
     for (Output *output = outputs->files; output < outputs->files + STATUS_FILE_COUNT; output++) {
-        const bool wrote = output->unwritten.length > 0;
+
         if (!flush_file(output, error))
             return false;
         /* Starts the disk on it now, so that the last sync finds little to do. */
-        if (wrote)
+        if (output->unsynced)
             sync_file_range(output->fd, 0, 0, SYNC_FILE_RANGE_WRITE);
     }
     return true;

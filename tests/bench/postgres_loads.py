@@ -17,7 +17,11 @@ UPDATE_ALL = "update set " + ", ".join(f"{c.split()[0]} = excluded.{c.split()[0]
 def url(rig: Rig) -> str:
     server = Server("shared_buffers = 1GB", "max_wal_size = 8GB", "autovacuum = off")
     rig.callback(server.close)
-    return server.start().url()
+    server.start()
+    # A new server first has to touch its buffers and create its WAL files, whoever loads.
+    for _ in range(2):
+        psql(server.url(), f"create table warm({KEYED});\n{copy(rig.orders(rig.rows), 'warm')}\ndrop table warm; checkpoint")
+    return server.url()
 
 
 def copy(source: Path, table: str = "t") -> str:
