@@ -1,7 +1,18 @@
+#include "base/text.h"
 #include "cli/cli.h"
 #include "ui/console.h"
 
 int main(int argc, char **argv)
 {
-    return (int)cli_main((const char *const *)argv + 1, (size_t)argc - 1, console_run);
+    Arena arena = {0};
+    const size_t count = argc > 0 ? (size_t)argc - 1 : 0;
+    const char **words = ARENA_NEW(&arena, const char *, count);
+    /* Anyone can read a process's arguments, and a detached job inherits them. */
+    for (size_t i = 0; i < count; i++) {
+        words[i] = arena_strdup(&arena, argv[i + 1]);
+        strncpy(argv[i + 1], text_masked(&arena, words[i]), strlen(words[i]));
+    }
+    const ExitCode code = cli_main(words, count, console_run);
+    arena_free(&arena);
+    return (int)code;
 }

@@ -22,6 +22,12 @@ static bool run_hook(const Attempt *attempt, OptionId hook, Error *error)
            error_context(error, "%s", option_get(hook)->name);
 }
 
+static bool create_missing_ledger(Survey *survey, Error *error)
+{
+    return survey->ledger.store.exists || survey_lacks_ledger(survey) ||
+           ledger_create(&survey->ledger, error);
+}
+
 /* All of this commits with the first batch, or not at all. */
 static bool prepare_target(Attempt *attempt, Error *error)
 {
@@ -32,8 +38,7 @@ static bool prepare_target(Attempt *attempt, Error *error)
     if ((task_option(task, OPTION_BEFORE_SQL)->text &&
          !(run_hook(attempt, OPTION_BEFORE_SQL, error) &&
            survey_look(survey, task, db, &attempt->arena, error))) ||
-        (!survey->ledger.store.exists && survey->ledger.store.creatable &&
-         !ledger_create(&survey->ledger, error)))
+        !create_missing_ledger(survey, error))
         return false;
     /* From here on, a resume knows the load's files as those that no other load has finished. */
     for (const Step *step = survey->selection.steps;
@@ -56,10 +61,9 @@ static bool look_at_target(Attempt *attempt, Error *error)
     Survey *survey = &attempt->survey;
     if (attempt_is_dry(attempt))
         return survey_look(survey, attempt->task, db, &attempt->arena, error);
-    if (db->driver->is_server &&
-        !(survey_look(survey, attempt->task, db, &attempt->arena, error) &&
-          (survey->ledger.store.exists || !survey->ledger.store.creatable ||
-           ledger_create(&survey->ledger, error))))
+    if (db->driver->is_server && !(survey_look(survey, attempt->task, db, &attempt->arena, error) &&
+                                   /* If another run creates it first, the next look finds it. */
+                                   (create_missing_ledger(survey, error) || error->transient)))
         return false;
     return db->driver->begin(db, error) &&
            (!db->driver->is_server || survey_claim(survey, db, true, &attempt->arena, error)) &&
@@ -147,7 +151,9 @@ static bool load_files(Attempt *attempt, Arena *arena, Error *error)
     const bool done = selection->resumed && selection->resumed->done;
     Batch *batch = attempt->batches[0];
     for (size_t i = 0; i < selection->step_count && (!done || attempt->files); i++) {
-        if (i > 0 && !(batch_must_stay_open(batch) ? batch_record : batch_commit)(batch, error))
+        /* Small files share a transaction, or syncing would be all that they cost. */
+        if (i > 0 && !(batch_record(batch, error) &&
+                       (clock_now() < batch_deadline(batch) || batch_commit(batch, error))))
             return false;
         attempt->bytes_before += i > 0 ? attempt->source.size : 0;
         attempt->entry = (LedgerEntry){0};

@@ -158,8 +158,7 @@ static bool write_file(StatusFiles *files, const Followed *file, Place committed
     }
     if (file != files->entered && !enter(files, file, error))
         return false;
-    int64_t sizes[STATUS_FILE_COUNT];
-    memcpy(sizes, mark->sizes, sizeof sizes);
+
     const bool whole = file->number < committed.file;
     const Place end = whole ? (Place){file->number, {file->source->size, 0}} : committed;
     const bool sifts = files->task->range.given && mark->on[STATUS_SUC] && !files->rejects_only;
@@ -167,10 +166,9 @@ static bool write_file(StatusFiles *files, const Followed *file, Place committed
                 : write_span(files, mark->place.at.offset, end.at.offset, end, error)))
         return false;
     mark->place = whole ? (Place){file->number + 1, {0, 0}} : end;
-    const bool wrote = memcmp(sizes, mark->sizes, sizeof sizes) != 0;
-    /* The operator may now move the file away, so a resume must not need it. */
+    /* The operator may now move these files away, so a resume must not need them. */
     return status_output_flush(&files->outputs, error) &&
-           (!whole || !(wrote || mark->on[STATUS_SUC]) ||
+           (file->number + 1 != committed.file ||
             status_output_mark(&files->outputs, false, error));
 }
 

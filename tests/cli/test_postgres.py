@@ -173,6 +173,15 @@ def a_stop_cancels_the_statement(box):
 
 
 @test(on=ON)
+def a_detached_job_shows_no_password_among_its_arguments(box):
+    box.db.script(PLAIN)
+    box.write("in.csv", numbered(1000))
+    box.db.target = box.db.target.replace("postgres@", "postgres:hunter2@")
+    with open(f"/proc/{box.load('--detach', 'rate=1')['pid']}/cmdline") as arguments:
+        holds(arguments.read(), "postgres:***@")
+
+
+@test(on=ON)
 def an_instance_on_another_host_cannot_overlap(box):
     box.db.script(PLAIN)
     box.write("in.csv", numbered(50000))

@@ -5,7 +5,7 @@ import shutil
 import time
 
 from databases import EVERY
-from harness import DIRTY_TABLE, counts, dirty, holds, same, test
+from harness import DIRTY_TABLE, counts, dirty, holds, same, test, until
 
 SETTINGS = ["max_rejects=unlimited", "create_suc=true", "create_mes=true",
             "before_sql=insert into marks values ('before')", "after_sql=insert into marks values ('after')"]
@@ -72,6 +72,32 @@ def killed_again_and_again_at_random(box, seed):
         partial.add(box.count())
     assert len(partial) > 5, "too few kills fell inside the load"
     same(outcome(box, box.load(*SETTINGS, "--resume", exit=1)), expected)
+
+
+@test(on=EVERY)
+def a_glob_is_killed_again_and_again(box):
+    chance = random.Random(7)
+    settings = [*SETTINGS, "name=night", "--resume"]
+    for number in range(60):
+        lines = [f"{number * 1000 + i},{'x' if i % 90 == 0 else i},a" for i in range(chance.randrange(1, 900))]
+        box.write(f"in/{number:02}.csv", "\n".join([chance.choice(["id,n,body", "ID,N,BODY"]), *lines]))
+
+    def finish():
+        status = box.load(*settings, source="in/*.csv", exit=1)
+        return outcome(box, status), [box.read(f"*.csv.{name}") for name in ("ERR", "SUC", "MES", "2.ERR", "2.SUC")]
+
+    start_afresh(box)
+    expected = finish()
+    start_afresh(box)
+    while box.count() < len(expected[0][2]) * 0.7:
+        before = box.count()
+        process = box.start(*box.load_words(*settings, "rate=20000/s", f"streams={chance.randint(1, 3)}",
+                                            f"commit_rows={chance.choice([100, 2000])}", source="in/*.csv"))
+        until(lambda: box.count() > before)
+        time.sleep(chance.uniform(0, 0.1))
+        process.kill()
+        process.wait()
+    same(finish(), expected)
 
 
 @test(cases={call: (call, step) for call, step in [("pwrite64", 11), ("write", 1), ("fdatasync", 2)]})

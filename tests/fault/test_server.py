@@ -1,4 +1,6 @@
 """A server that drops the connection, crashes, or commits after its client has died."""
+import os
+import signal
 import subprocess
 
 from databases import OwnPostgres, Postgres
@@ -55,6 +57,7 @@ def a_commit_lands_after_its_client_is_killed(box):
     """A deferred trigger on the ledger holds up COMMIT, for less time than the backend takes to notice."""
     expected = slow_start(box)
     await_progress(box)
+    pid = box.status()["pid"]
     box.db.script("""create function linger() returns trigger language plpgsql as $$ begin
         perform pg_sleep(0.4); return null; end $$;
         create function defer() returns trigger language plpgsql as $$ begin set constraints all deferred; return new; end $$;
@@ -62,7 +65,7 @@ def a_commit_lands_after_its_client_is_killed(box):
         create constraint trigger linger after update on gantry_ledger initially deferred
             for each row when (new.part = 1) execute function linger()""")
     until(lambda: box.rows(f"select 1 {GANTRYS} and query = 'COMMIT' and wait_event = 'PgSleep'"))
-    subprocess.run(["kill", "-KILL", str(box.status()["pid"])], check=True)
+    os.kill(pid, signal.SIGKILL)
     box.gantry("wait", "in.csv", exit=4)
     same(outcome(box, box.load(*STREAMS, "--resume", exit=1)), expected)
 
