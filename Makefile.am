@@ -5,6 +5,7 @@ WARNINGS += -Werror
 endif
 
 AM_CPPFLAGS = -include config.h -I$(srcdir)/src -I$(srcdir) $(ENGINE_CFLAGS)
+ARFLAGS = cr
 AM_CFLAGS = -std=gnu11 -pthread $(WARNINGS)
 LDADD = libgantry.a $(ENGINE_LIBS)
 

@@ -80,6 +80,8 @@ bool db_settle(DbWrite *write)
     return left_out <= write->most_left_out;
 }
 
+const DbRefusal db_discarded = {.code = FAULT_DISCARDED, .reason = "discarded by a trigger"};
+
 void db_describe_no_row(const DbShape *shape, DbRefusal *why)
 {
     *why = (DbRefusal){.code = FAULT_NO_ROW, .reason = "no row has this key"};

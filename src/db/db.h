@@ -37,6 +37,7 @@ typedef struct {
     bool not_null; /* a NULL is certain to be refused */
     bool has_default;
     bool generated;      /* cannot be written */
+    bool unchangeable;   /* can be inserted, but not updated */
     bool loose_equality; /* values that gantry tells apart may be equal to the database */
     const void *detail;  /* the driver's own */
 } DbColumn;
@@ -48,6 +49,7 @@ typedef struct {
     bool primary;
     bool partial;
     bool loose_equality; /* as under a case-blind collation */
+    bool deferrable;
 } DbKey;
 
 typedef struct {
@@ -77,6 +79,7 @@ typedef struct {
     DbOperation operation;
     size_t *key; /* places in `columns`; an insert has a key only if the table has just that one */
     size_t key_count;
+    bool rows_interact; /* through other keys, triggers or references */
 } DbShape;
 
 typedef struct {
@@ -165,6 +168,7 @@ size_t db_list_columns(Buffer *sql, const DbShape *shape, DbColumns which, const
 bool db_is_key(const DbShape *shape, size_t column);
 /* Settles all the rows, or refuses them if `left_out` marks too many. True if it settled them. */
 bool db_settle(DbWrite *write);
+extern const DbRefusal db_discarded;
 void db_describe_no_row(const DbShape *shape, DbRefusal *why);
 bool db_create_table(Db *db, const DbTable *table, Error *error);
 bool db_table_is_empty(Db *db, const DbTable *table, bool *empty, Error *error);

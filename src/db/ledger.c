@@ -135,6 +135,7 @@ static LedgerEntry start_entry(const DbResult *rows, size_t row, Arena *arena)
         .first_record = db_cell(rows, row, AT_FIRST_RECORD),
         .layout = db_cell(rows, row, AT_LAYOUT),
         .done = true,
+        .all_done = true,
         .partition_count = count,
         .partitions = ARENA_NEW(arena, Checkpoint, count),
     };
@@ -143,8 +144,12 @@ static LedgerEntry start_entry(const DbResult *rows, size_t row, Arena *arena)
 static void add_row(const Ledger *ledger, const DbResult *rows, size_t row, LedgerEntry *entry)
 {
     const uint64_t part = number_at(rows, row, AT_PART) - 1;
-    if (part < ledger->first || part >= MIN(ledger->end, entry->partition_count))
+    entry->all_done &= number_at(rows, row, AT_DONE) != 0;
+    if (part < ledger->first || part >= MIN(ledger->end, entry->partition_count)) {
+        entry->rows_elsewhere |=
+            number_at(rows, row, AT_LOADED) > 0 && !number_at(rows, row, AT_EMPTIED);
         return;
+    }
     if (!entry->load_id || strcmp(db_cell(rows, row, AT_LOAD_ID), entry->load_id) > 0) {
         entry->load_id = db_cell(rows, row, AT_LOAD_ID);
         entry->run = db_cell(rows, row, AT_RUN);
@@ -194,11 +199,12 @@ bool ledger_find(const Ledger *ledger, const char *source_hash, const char *sour
     return true;
 }
 
-bool ledger_drop(const Ledger *ledger, const char *source_hash, Error *error)
+bool ledger_drop(const Ledger *ledger, const char *source_hash, bool every_range, Error *error)
 {
     return change(ledger, "DELETE FROM @" OF_FILE IN_RANGE,
                   DB_PARAMETERS(ledger->table->identity, ledger->operation, source_hash,
-                                digits(ledger->first).text, digits(ledger->end).text),
+                                digits(every_range ? 0 : ledger->first).text,
+                                digits(every_range ? MOST_PARTITIONS : ledger->end).text),
                   error);
 }
 

@@ -31,6 +31,8 @@ typedef struct {
     const char *layout;       /* all that places record borders and partitions */
     bool done;                /* the whole load is, with after_sql */
     bool emptied;             /* the table has been found empty since */
+    bool all_done;            /* so are the loads of all other ranges */
+    bool rows_elsewhere; /* other ranges have loaded rows, and the table has not been empty since */
     size_t partition_count;
     Checkpoint *partitions; /* at line 0 where the ledger has no row */
 } LedgerEntry;
@@ -62,8 +64,8 @@ bool ledger_create(Ledger *ledger, Error *error);
 /* The entries with this content or this path, or with no hash all of the table's. Newest first. */
 bool ledger_find(const Ledger *ledger, const char *source_hash, const char *source_path,
                  Arena *arena, LedgerEntry **entries, size_t *count, Error *error);
-/* Removes the range's rows for this content. */
-bool ledger_drop(const Ledger *ledger, const char *source_hash, Error *error);
+/* Removes the range's rows for this content, or those of `every_range`. */
+bool ledger_drop(const Ledger *ledger, const char *source_hash, bool every_range, Error *error);
 /* Makes the range's rows the entry's load's, and adds at `start` those that are missing. */
 bool ledger_claim(const Ledger *ledger, LedgerEntry *entry, Position start, Error *error);
 /* Fails unless the ledger still stands where `entry` does. Moves `entry` too. `db` is the writer.

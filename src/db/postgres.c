@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 
+#define DATE_STYLE "SET DateStyle = 'ISO, YMD'"
+
 enum {
     COPY_PIECE_BYTES = 128 * 1024,
     SOCKET_BYTES = 1 << 20,
@@ -193,8 +195,8 @@ static bool start_session(Postgres *db, DbAccess access, Error *error)
     db->in_utc = zone && (strcmp(zone, "UTC") == 0 || strcmp(zone, "Etc/UTC") == 0 ||
                           strcmp(zone, "GMT") == 0);
     char *sql = memory_printf(
-        "SET DateStyle = 'ISO, YMD'; SET jit = off; SET default_transaction_isolation = 'read "
-        "committed'%s%s",
+        DATE_STYLE "; SET jit = off; SET default_transaction_isolation = 'read "
+                   "committed'%s%s",
         /* So that a killed client's backend does not sit in a lock's queue with its partitions. */
         PQserverVersion(connection) >= CHECKS_CLIENT_SINCE
             ? "; SET client_connection_check_interval = 500"
@@ -277,7 +279,10 @@ static bool postgres_run_script(Db *base, const char *script, Error *error)
     /* Inside EXECUTE, the server itself refuses a COMMIT. */
     char *sql = wrap_literal(
         db, "DO ", wrap_literal(db, "BEGIN EXECUTE ", memory_strdup(script), "; END"), "");
-    const bool ok = sql ? run(db, sql, error) : error_fail(error, "it is not UTF-8 text");
+    /* What decides the meaning of names and values goes back to what the plan was made with. */
+    const bool ok =
+        (sql ? run(db, sql, error) : error_fail(error, "it is not UTF-8 text")) &&
+        run(db, "RESET search_path; RESET TimeZone; RESET client_encoding; " DATE_STYLE, error);
     free(sql);
     return ok;
 }
@@ -311,12 +316,12 @@ static bool lock_each(Db *db, const char *function, const char *const *range, bo
                       Error *error)
 {
     Arena arena = {0};
-    DbResult result;
+    DbResult result = {0};
     const char *sql = arena_printf(
         &arena, "SELECT bool_and(%s(?, part)) FROM generate_series(?::int + 1, ?::int) part",
         function);
     const bool ok = postgres_query(db, sql, range, &arena, &result, error);
-    *all = ok && db_cell(&result, 0, 0)[0] == 't';
+    *all = ok && result.row_count > 0 && db_cell(&result, 0, 0)[0] == 't';
     arena_free(&arena);
     return ok;
 }

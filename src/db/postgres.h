@@ -5,6 +5,9 @@
 
 #include <libpq-fe.h>
 
+/* In an error of the server's, this and a column's place say that its `is_exact` was false. */
+#define POSTGRES_INEXACT "gantry would round column "
+
 extern const DbDriver postgres_driver;
 
 /* The form in which a column's values travel. */
@@ -27,14 +30,16 @@ typedef enum {
 
 typedef struct {
     Wire wire;
-    Oid element, array;   /* the types of an array of such values */
-    const char *cast;     /* what makes an element the column's type: "::type", or "" */
+    Oid element, array; /* the types of an array of such values */
+    const char *cast;   /* what makes an element the column's type: "::type", or "" */
+    /* What is true of an element, '#', unless the server would round or cut it. May be NULL. */
+    const char *is_exact;
     const char *sequence; /* that gives the column its default; else NULL */
 } PostgresColumn;
 
 typedef struct {
     const char *bare_name;
-    bool has_triggers, partitioned;
+    bool has_triggers, partitioned, inherited;
     bool copyable; /* COPY does what INSERT would: no view, rule or row security */
 } PostgresTable;
 

@@ -21,12 +21,34 @@ static const char *fields_of(const DbWrite *write, size_t row)
     return write->bytes + write->starts[row] + FIELD_COUNT_BYTES;
 }
 
+static void add_element(Buffer *sql, const DbShape *shape, size_t column)
+{
+    const PostgresColumn *detail = postgres_column(shape, column);
+    const size_t number = column + 1;
+    if (!detail->is_exact) {
+        buffer_printf(sql, "c%zu%s AS c%zu, ", number, detail->cast, number);
+        return;
+    }
+    buffer_add_text(sql, "(CASE WHEN NOT (");
+    for (const char *c = detail->is_exact; *c; c++) {
+        if (*c == '#')
+            buffer_printf(sql, "c%zu", number);
+        else
+            buffer_add_char(sql, *c);
+    }
+    /* Plain SQL has no RAISE, so the column's number is passed off as a boolean. */
+    buffer_printf(sql,
+                  ") THEN ('" POSTGRES_INEXACT
+                  "%zu' || left(c%zu, 0))::boolean::text ELSE c%zu END)%s AS c%zu, ",
+                  column, number, number, detail->cast, number);
+}
+
 void postgres_add_unnest(Buffer *sql, const DbShape *shape, DbColumns which)
 {
     buffer_add_text(sql, "(SELECT ");
     for (size_t i = 0; i < shape->column_count; i++)
         if (is_among(shape, i, which))
-            buffer_printf(sql, "c%zu%s AS c%zu, ", i + 1, postgres_column(shape, i)->cast, i + 1);
+            add_element(sql, shape, i);
     /* The subqueries hide the arrays' size. Else the planner would scan a growing table for each.
      */
     const size_t count = which == DB_ALL_COLUMNS ? shape->column_count : shape->key_count;

@@ -46,7 +46,7 @@ static const char table_sql[] =
     " EXISTS (SELECT FROM pg_index JOIN pg_class i ON i.oid = indexrelid WHERE indrelid = ANY "
     "(tree)"
     "  AND (indisexclusion OR indisunique AND indrelid <> c.oid AND NOT i.relispartition))"
-    " FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace,"
+    ", c.relhassubclass FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace,"
     " LATERAL (SELECT c.oid || ARRAY(SELECT relid::oid FROM pg_partition_tree(c.oid)) AS tree) t"
     " WHERE c.relname IN ($1::name, $2::name) AND c.relkind IN ('r', 'p', 'v', 'f', 'm')"
     " AND CASE WHEN $3 = '' THEN pg_table_is_visible(c.oid) ELSE n.nspname IN ($3::name, $4::name) "
@@ -62,7 +62,8 @@ enum {
     AT_REWRITTEN,
     AT_TRIGGERS,
     AT_SELF_REFERENCE,
-    AT_OTHER_KEYS
+    AT_OTHER_KEYS,
+    AT_CHILDREN
 };
 
 static const char schema_sql[] =
@@ -87,6 +88,7 @@ static const char columns_sql[] =
     "= d.oid"
     "   AND refobjid = seqrelid AND pg_get_expr(adbin, adrelid) LIKE 'nextval(%::regclass)')),"
     " EXISTS (SELECT FROM pg_collation WHERE oid = attcollation AND NOT collisdeterministic)"
+    ", format_type(t.oid, typmod), attidentity = 'a'"
     " FROM base JOIN pg_type t ON t.oid = type AND t.typtype <> 'd'"
     " JOIN pg_attribute ON attrelid = $1 AND attnum = number ORDER BY attnum";
 
@@ -103,7 +105,9 @@ enum {
     OF_DEFAULT,
     OF_GENERATED,
     OF_SEQUENCE,
-    OF_BLIND
+    OF_BLIND,
+    OF_LIMITED,
+    OF_ALWAYS
 };
 
 static const char keys_sql[] =
@@ -111,7 +115,8 @@ static const char keys_sql[] =
     " EXISTS (SELECT FROM pg_collation WHERE oid = ANY (indcollation::oid[]) AND NOT "
     "collisdeterministic)"
     "  OR to_jsonb(i) @> '{\"indnullsnotdistinct\": true}', indnkeyatts, indkey"
-    " FROM pg_index i WHERE indrelid = $1 AND indisunique AND indisready ORDER BY indexrelid";
+    ", NOT indimmediate FROM pg_index i WHERE indrelid = $1 AND indisunique AND indisready ORDER "
+    "BY indexrelid";
 
 static bool is_true(const DbResult *rows, size_t row, size_t column)
 {
@@ -128,15 +133,15 @@ static void leave_to_server(DbColumn *column, PostgresColumn *detail, Wire wire,
 {
     /* A cast to a type with a length would cut the value; assigning it afterwards refuses it. */
     *detail = (PostgresColumn){wire, OID_TEXT, OID_TEXT_ARRAY, arena_printf(arena, "::%s", base),
-                               detail->sequence};
+                               NULL, NULL};
     column->loose_equality = wire == WIRE_SPELLED;
 }
 
 static DbColumn known_column(const Postgres *db, size_t known, Arena *arena, PostgresColumn **made)
 {
     PostgresColumn *detail = *made = ARENA_NEW(arena, PostgresColumn, 1);
-    *detail = (PostgresColumn){known_types[known].wire, known_types[known].oid,
-                               known_types[known].array, "", NULL};
+    *detail = (PostgresColumn){
+        known_types[known].wire, known_types[known].oid, known_types[known].array, "", NULL, NULL};
     DbColumn column = {.type = type_of(known_types[known].kind), .detail = detail};
     column.type.quirks = known_types[known].quirks | QUIRK_NO_NUL;
     column.loose_equality = column.type.kind == TYPE_FLOAT || (column.type.quirks & QUIRK_NOT_TEXT);
@@ -185,6 +190,21 @@ static void apply_typmod(Type *type, long typmod)
     }
 }
 
+/* The server's parsers round to a declared precision, and a few cut, without a word. */
+static const char *exactness_test(const DbResult *rows, size_t row, Arena *arena)
+{
+    enum { OID_CHAR = 18, OID_NAME = 19, OID_MONEY = 790 };
+    const char *base = db_cell(rows, row, OF_BASE);
+    const long type = number_at(rows, row, OF_TYPE);
+    if (type == OID_CHAR || type == OID_NAME)
+        return arena_printf(arena, "#::%s::text = #", base);
+    if (type == OID_MONEY)
+        return "# !~ ('[.][0-9]{' || scale(0::money::numeric) || '}0*[1-9]')";
+    return number_at(rows, row, OF_TYPMOD) < 0 ? NULL
+                                               : arena_printf(arena, "#::%s = #::%s::%s", base,
+                                                              base, db_cell(rows, row, OF_LIMITED));
+}
+
 static DbColumn read_column(const Postgres *db, const DbResult *rows, size_t row, Arena *arena)
 {
     size_t known = 0;
@@ -199,9 +219,11 @@ static DbColumn read_column(const Postgres *db, const DbResult *rows, size_t row
         /* An enum's binary form is its label. */
         leave_to_server(&column, detail, is_true(rows, row, OF_ENUM) ? WIRE_TEXT : WIRE_SPELLED,
                         db_cell(rows, row, OF_BASE), arena);
+        detail->is_exact = exactness_test(rows, row, arena);
         column.type.quirks |= is_true(rows, row, OF_STRING) ? 0 : QUIRK_NOT_TEXT;
     }
     detail->sequence = db_cell(rows, row, OF_SEQUENCE);
+    column.unchangeable = is_true(rows, row, OF_ALWAYS);
     column.name = db_cell(rows, row, OF_NAME);
     column.declared = db_cell(rows, row, OF_DECLARED);
     column.not_null = is_true(rows, row, OF_NOT_NULL);
@@ -214,8 +236,12 @@ static DbColumn read_column(const Postgres *db, const DbResult *rows, size_t row
 static DbKey read_key(const DbResult *keys, size_t row, const DbResult *columns, Arena *arena)
 {
     const long count = number_at(keys, row, 3);
-    DbKey key = {ARENA_NEW(arena, size_t, (size_t)count), 0, is_true(keys, row, 0),
-                 is_true(keys, row, 1), is_true(keys, row, 2)};
+    DbKey key = {ARENA_NEW(arena, size_t, (size_t)count),
+                 0,
+                 is_true(keys, row, 0),
+                 is_true(keys, row, 1),
+                 is_true(keys, row, 2),
+                 is_true(keys, row, 5)};
     const char *numbers = db_cell(keys, row, 4);
     for (long i = 0; i < count; i++) {
         char *end;
@@ -321,6 +347,7 @@ bool postgres_describe(Db *db, const char *written, Arena *arena, DbTable *table
     PostgresTable *detail = ARENA_NEW(arena, PostgresTable, 1);
     *detail = (PostgresTable){.has_triggers = is_true(&found, 0, AT_TRIGGERS),
                               .partitioned = kind == 'p',
+                              .inherited = kind == 'r' && is_true(&found, 0, AT_CHILDREN),
                               .copyable = kind != 'v' && !is_true(&found, 0, AT_REWRITTEN)};
     set_name(table, db_cell(&found, 0, AT_SCHEMA), db_cell(&found, 0, AT_NAME), detail, arena);
     /* Rows in another server's table would not commit with the ledger. */

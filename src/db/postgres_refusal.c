@@ -14,6 +14,10 @@ bool postgres_is_about_a_row(const PGresult *result, const DbShape *shape)
     /* Some types' parsers, such as tsquery's and hstore's, report bad input with these. */
     if (postgres_has_state(result, "42601") || postgres_has_state(result, "XX000"))
         return postgres_has_spelled_column(shape);
+    /* Row security shares its code with missing privileges. */
+    const char *function = PQresultErrorField(result, PG_DIAG_SOURCE_FUNCTION);
+    if (function && strcmp(function, "ExecWithCheckOptions") == 0)
+        return true;
     for (size_t i = 0; i < COUNT_OF(general); i++)
         if (postgres_has_state(result, general[i]))
             return false;
@@ -52,7 +56,13 @@ void postgres_describe_refusal(const PGresult *result, const DbShape *shape, DbR
     const char *column = PQresultErrorField(result, PG_DIAG_COLUMN_NAME);
     if (refusal->code == FAULT_DUPLICATE && shape->operation == DB_INSERT && shape->key_count == 1)
         column = shape->columns[shape->key[0]]->name;
+    const char *reason = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
+    const char *inexact = strstr(reason, POSTGRES_INEXACT);
+    const size_t place = inexact ? strtoul(inexact + strlen(POSTGRES_INEXACT), NULL, 10) : SIZE_MAX;
+    if (place < shape->column_count) {
+        column = shape->columns[place]->name;
+        reason = "the column's type would round or cut this";
+    }
     snprintf(refusal->column, sizeof refusal->column, "%s", column ? column : "");
-    snprintf(refusal->reason, sizeof refusal->reason, "%s",
-             PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY));
+    snprintf(refusal->reason, sizeof refusal->reason, "%s", reason);
 }

@@ -113,17 +113,16 @@ static void add_insert(Buffer *sql, const DbShape *shape)
 /* Settles the rows, of which `sent` went to the server and `stored` are now in the table. */
 static bool count_stored(Postgres *db, DbWrite *write, size_t sent, size_t stored, Error *error)
 {
-    static const DbRefusal discarded = {.code = FAULT_DISCARDED,
-                                        .reason = "discarded by a trigger"};
+
     write->settled = stored == sent || stored == 0 ? write->count : 0;
     if (stored == sent)
         return true;
     if (stored > 0) {
-        write->refusal = discarded;
+        write->refusal = db_discarded;
         return undo(db, error);
     }
     /* What a trigger did instead of these rows is meant to stay. */
-    write->why = discarded;
+    write->why = db_discarded;
     memset(write->left_out, true, write->count);
     return true;
 }
@@ -170,7 +169,8 @@ static void mark_rows(PGresult *result, bool *marks, size_t count, bool mark)
     PQclear(result);
 }
 
-static bool insert_warily(Postgres *db, const DbShape *shape, DbWrite *write, Error *error)
+/* The numbers of the rows whose key is in the table. */
+static PGresult *find_taken(Postgres *db, const DbShape *shape, const DbWrite *write)
 {
     Buffer *sql = &db->sql;
     sql->length = 0;
@@ -188,7 +188,12 @@ static bool insert_warily(Postgres *db, const DbShape *shape, DbWrite *write, Er
         db_list_columns(sql, shape, DB_KEY_COLUMNS, "t.@ = s.c#", " AND ");
         buffer_add_char(sql, ')');
     }
-    PGresult *taken = run_over_arrays(db, shape, write, DB_KEY_COLUMNS, NULL);
+    return run_over_arrays(db, shape, write, DB_KEY_COLUMNS, NULL);
+}
+
+static bool insert_warily(Postgres *db, const DbShape *shape, DbWrite *write, Error *error)
+{
+    PGresult *taken = find_taken(db, shape, write);
     if (!postgres_succeeded(taken))
         return take_failure(db, shape, write, taken, error);
     postgres_find_repeats(db, shape, write, false);
@@ -279,6 +284,16 @@ static bool change_rows(Postgres *db, const DbShape *shape, DbWrite *write, Erro
     if (!match_rows(db, shape, write, false, error))
         return false;
     db_describe_no_row(shape, &write->why);
+    if (table_of(shape)->has_triggers && !write->refusal.code && write->left_out[0]) {
+        /* If the row is there, a trigger kept it from the change. */
+        db->savepoint = SAVEPOINT_SHARED;
+        PGresult *taken = find_taken(db, shape, write);
+        const bool discarded = PQntuples(taken) > 0;
+        if (!postgres_check(db, taken, error))
+            return false;
+        if (discarded)
+            return count_stored(db, write, 1, 0, error);
+    }
     /* Of two equal keys only one finds the row, so the other must try again alone. */
     if (write->count > 1 && !key_bytes_decide(shape))
         write->most_left_out = 0;
@@ -297,6 +312,9 @@ static void limit_to_arrays(DbWrite *write)
 static bool write_by_key(Postgres *db, const DbShape *shape, DbWrite *write, Error *error)
 {
     limit_to_arrays(write);
+    /* An UPDATE or DELETE takes its rows in any order, and checks references only at its end. */
+    if (shape->rows_interact && shape->operation != DB_UPSERT)
+        write->count = 1;
     /* One statement cannot change a row twice. */
     write->count = postgres_find_repeats(db, shape, write, true);
     if (shape->operation != DB_UPSERT)
@@ -311,7 +329,8 @@ bool postgres_write(Db *base, const DbShape *shape, DbWrite *write, Error *error
     Postgres *db = (Postgres *)base;
     const PostgresTable *table = table_of(shape);
     const bool inserts = shape->operation == DB_INSERT;
-    const bool plain = shape->key_count > 0 && table->copyable && !table->has_triggers;
+    const bool plain =
+        shape->key_count > 0 && table->copyable && !table->has_triggers && !table->inherited;
     if (!can_copy(shape))
         limit_to_arrays(write);
     if (!inserts && (shape->operation != DB_UPSERT || db->wary > 0 || !plain))

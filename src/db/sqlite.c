@@ -52,16 +52,17 @@ static int wait_for_lock(void *context, int tries)
     return waiter_goes_on(db->base.lock_waiter);
 }
 
-static void drop_statement(Sqlite *db)
+void sqlite_drop_statements(Sqlite *db)
 {
     sqlite3_finalize(db->statement);
-    db->statement = NULL;
+    sqlite3_finalize(db->lookup);
+    db->statement = db->lookup = NULL;
 }
 
 static void sqlite_close(Db *base)
 {
     Sqlite *db = (Sqlite *)base;
-    drop_statement(db);
+    sqlite_drop_statements(db);
     sqlite3_close(db->handle);
     free(db->path);
     free(db);
@@ -173,7 +174,7 @@ static int should_interrupt(void *context)
 static bool sqlite_run_script(Db *base, const char *sql, Error *error)
 {
     Sqlite *db = (Sqlite *)base;
-    drop_statement(db);
+    sqlite_drop_statements(db);
     sqlite3_set_authorizer(db->handle, authorize_script, NULL);
     sqlite3_progress_handler(db->handle, STEPS_BETWEEN_CHECKS, should_interrupt, db);
     const bool ok =
@@ -239,14 +240,14 @@ static bool sqlite_begin(Db *base, Error *error)
 static bool sqlite_commit(Db *base, Error *error)
 {
     Sqlite *db = (Sqlite *)base;
-    drop_statement(db);
+    sqlite_drop_statements(db);
     return sqlite_exec(db, "COMMIT", error);
 }
 
 static void sqlite_roll_back(Db *base)
 {
     Sqlite *db = (Sqlite *)base;
-    drop_statement(db);
+    sqlite_drop_statements(db);
     if (!sqlite3_get_autocommit(db->handle))
         sqlite3_exec(db->handle, "ROLLBACK", NULL, NULL, NULL);
 }

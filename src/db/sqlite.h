@@ -16,11 +16,13 @@ typedef struct {
 
     sqlite3_stmt *statement; /* lasts one transaction, so that it never meets a changed schema */
     bool guarded;            /* each write needs a savepoint */
+    sqlite3_stmt *lookup;    /* for an update or delete under triggers: whether a key is there */
     size_t prepared_for;     /* a shape's serial */
     size_t column_count;
     const Value *next_row, *rows_end; /* what the insert is reading */
 } Sqlite;
 
+void sqlite_drop_statements(Sqlite *db);
 /* Reports the connection's last error. */
 bool sqlite_fail(Sqlite *db, Error *error);
 bool sqlite_exec(Sqlite *db, const char *sql, Error *error);

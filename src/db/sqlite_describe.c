@@ -108,12 +108,10 @@ static bool is_true(const char *cell)
 static bool read_columns(Db *db, bool strict, Arena *arena, DbTable *table, Error *error)
 {
     /* A trigger may deal with a NULL, and a NULL in a rowid's alias asks for a new id. */
-    static const char sql[] =
-        "SELECT name, type, hidden, dflt_value IS NOT NULL,"
-        "  \"notnull\" AND NOT (pk AND NOT EXISTS"
-        "    (SELECT 1 FROM pragma_index_list(?1) WHERE origin = 'pk')) AND NOT EXISTS"
-        "    (SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ?1 COLLATE NOCASE)"
-        " FROM pragma_table_xinfo(?1) WHERE hidden <> 1 ORDER BY cid";
+    static const char sql[] = "SELECT name, type, hidden, dflt_value IS NOT NULL,"
+                              "  \"notnull\" AND NOT (pk AND NOT EXISTS"
+                              "    (SELECT 1 FROM pragma_index_list(?1) WHERE origin = 'pk'))"
+                              " FROM pragma_table_xinfo(?1) WHERE hidden <> 1 ORDER BY cid";
     DbResult rows;
     if (!db->driver->query(db, sql, DB_PARAMETERS(table->name), arena, &rows, error))
         return false;
@@ -124,7 +122,7 @@ static bool read_columns(Db *db, bool strict, Arena *arena, DbTable *table, Erro
         *column = column_of(db_cell(&rows, i, 0), db_cell(&rows, i, 1), strict);
         column->generated = is_true(db_cell(&rows, i, 2));
         column->has_default = is_true(db_cell(&rows, i, 3));
-        column->not_null = is_true(db_cell(&rows, i, 4));
+        column->not_null = is_true(db_cell(&rows, i, 4)) && !table->order_matters;
     }
     return true;
 }
@@ -170,8 +168,10 @@ static const char *bare_name(const char *name, Arena *arena)
 
 bool sqlite_describe(Db *db, const char *name, Arena *arena, DbTable *table, Error *error)
 {
-    static const char sql[] = "SELECT name, type, strict FROM pragma_table_list"
-                              " WHERE schema = 'main' AND name = ? COLLATE NOCASE";
+    static const char sql[] =
+        "SELECT name, type, strict, EXISTS (SELECT 1 FROM sqlite_schema s WHERE s.type = 'trigger'"
+        " AND s.tbl_name = t.name COLLATE NOCASE) FROM pragma_table_list t"
+        " WHERE schema = 'main' AND name = ? COLLATE NOCASE";
     name = bare_name(name, arena);
     DbResult found;
     if (!db->driver->query(db, sql, DB_PARAMETERS(name), arena, &found, error))
@@ -185,6 +185,8 @@ bool sqlite_describe(Db *db, const char *name, Arena *arena, DbTable *table, Err
         .identity = identity,
         .exists = found.row_count > 0,
         .creatable = true,
+        .order_matters =
+            found.row_count > 0 && is_true(db_cell(&found, 0, 3)) ? "it has triggers" : NULL,
     };
     if (strncmp(identity, "sqlite_", 7) == 0)
         return error_refuse(error, "SQLite keeps names like %s for itself; set table", name);

@@ -110,6 +110,14 @@ static bool prepare(Sqlite *db, const DbShape *shape, Error *error)
                   SQLITE_OK) ||
              sqlite_fail(db, error);
     }
+    if (ok && shape->operation > DB_UPSERT && shape->table->order_matters) {
+        sql.length = 0;
+        buffer_printf(&sql, "SELECT 1 FROM %s WHERE ", shape->table->sql_name);
+        db_list_columns(&sql, shape, DB_KEY_COLUMNS, "@ = ?#", " AND ");
+        ok =
+            sqlite3_prepare_v2(db->handle, buffer_text(&sql), -1, &db->lookup, NULL) == SQLITE_OK ||
+            sqlite_fail(db, error);
+    }
     buffer_free(&sql);
     arena_free(&arena);
     return ok;
@@ -177,8 +185,7 @@ static bool insert_rows(Sqlite *db, const DbShape *shape, DbWrite *write, Error 
     if (write->refusal.code || write->settled == write->count)
         return true;
     /* What a trigger did instead of one discarded row is meant to stay. */
-    describe_refusal(FAULT_DISCARDED, "discarded by a trigger", shape->table,
-                     write->count == 1 ? &write->why : &write->refusal);
+    *(write->count == 1 ? &write->why : &write->refusal) = db_discarded;
     write->left_out[0] = write->count == 1;
     write->settled = write->count;
     return true;
@@ -204,6 +211,7 @@ static void bind_row(sqlite3_stmt *statement, const Value *row, size_t count)
 static bool change_rows(Sqlite *db, const DbShape *shape, DbWrite *write, Error *error)
 {
     db_describe_no_row(shape, &write->why);
+    write->count = db->lookup ? 1 : write->count;
     for (size_t i = 0; i < write->count; i++) {
         size_t changed;
         bind_row(db->statement, (const void *)(write->bytes + write->starts[i]),
@@ -216,6 +224,16 @@ static bool change_rows(Sqlite *db, const DbShape *shape, DbWrite *write, Error 
         }
         write->left_out[i] = changed == 0;
     }
+    /* If the row is there, a trigger kept it from the change. */
+    if (db->lookup && write->left_out[0]) {
+        bind_row(db->lookup, (const void *)(write->bytes + write->starts[0]), shape->column_count);
+        if (sqlite3_step(db->lookup) == SQLITE_ROW) {
+            write->why = db_discarded;
+            write->most_left_out = 1;
+        }
+        if (sqlite3_reset(db->lookup) != SQLITE_OK)
+            return sqlite_fail(db, error);
+    }
     db_settle(write);
     return true;
 }
@@ -224,10 +242,8 @@ bool sqlite_write(Db *base, const DbShape *shape, DbWrite *write, Error *error)
 {
     Sqlite *db = (Sqlite *)base;
     /* Under commit = task, one transaction may see the files of a glob in several shapes. */
-    if (db->prepared_for != shape->serial) {
-        sqlite3_finalize(db->statement);
-        db->statement = NULL;
-    }
+    if (db->prepared_for != shape->serial)
+        sqlite_drop_statements(db);
     db->prepared_for = shape->serial;
     const bool inserts = shape->operation == DB_INSERT || shape->operation == DB_UPSERT;
     if ((!db->statement && !prepare(db, shape, error)) ||

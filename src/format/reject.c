@@ -67,7 +67,7 @@ const char *reject_reason(const Converter *converter, Fault code, Arena *arena)
     case FAULT_NUL:
         return "holds a NUL byte, which this database cannot store in text";
     case FAULT_MISSING:
-        return "NULL in a NOT NULL column";
+        return "NULL, where a value is required";
     case FAULT_RANGE:
         return arena_printf(arena, "out of range for %s", type_name(type).text);
     case FAULT_FRACTION:

@@ -92,5 +92,5 @@ static inline size_t attempt_end_partition(const Attempt *attempt)
 /* A stream's partitions are every `stream_count`th of the range. */
 #define FOR_EACH_PARTITION(partition, batch)                                                       \
     for (size_t partition = (batch)->attempt->task->range.first + (batch)->stream;                 \
-         partition < attempt_end_partition((batch)->attempt);                                      \
-         partition += (batch)->attempt->stream_count)
+         (partition) < attempt_end_partition((batch)->attempt);                                    \
+         (partition) += (batch)->attempt->stream_count)

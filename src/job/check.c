@@ -4,6 +4,8 @@
 #include "job/status_output.h"
 #include "job/survey.h"
 
+#include <stdlib.h>
+
 static bool check_hooks(const Task *task, Db *db, Error *error)
 {
     static const OptionId hooks[] = {OPTION_BEFORE_SQL, OPTION_AFTER_SQL};
@@ -41,8 +43,26 @@ static bool hash_sources(Task *task, Error *error)
             ok = source_reopen(&file->source, &source, error) &&
                  source_hash(&source, task_waiter(task), &file->hash, error);
         source_shelve(&source);
+        /* Unlike an insert, the same change may well be meant again after another. */
+        if (task->sources.is_glob && task_option(task, OPTION_OPERATION)->number != DB_INSERT) {
+            char *named = memory_printf("%s %s", file->hash.hex, path_name(file->source.path));
+            file->hash = hash_of(span_of(named));
+            free(named);
+        }
     }
     return ok;
+}
+
+static bool is_truncated_earlier(const Task *task, const Survey *survey)
+{
+    const Job *job = task->job;
+    for (const Task *other = job->tasks;
+         other < task && !job->settings->values[OPTION_PARALLEL].number; other++)
+        if (task_option(other, OPTION_TRUNCATE)->number &&
+            strcmp(other->status->target, task->status->target) == 0 &&
+            strcmp(other->status->table, survey->table->name) == 0)
+            return true;
+    return false;
 }
 
 /* On this host, by the load's state; on any host, by the server's locks. */
@@ -116,11 +136,12 @@ bool check_task(Task *task, Error *error)
     task_watch_db(task, db);
     Arena arena = {0};
     Survey survey = {0};
-    const bool ok = survey_look(&survey, task, db, &arena, error) && hash_sources(task, error) &&
-                    claim_load(task, &survey, &arena, error) &&
-                    survey_select(&survey, NULL, &arena, error) &&
-                    check_plans(task, &survey, error) && check_hooks(task, db, error) &&
-                    check_status_files(task, error);
+    const bool found = survey_look(&survey, task, db, &arena, error);
+    survey.will_be_truncated = found && is_truncated_earlier(task, &survey);
+    const bool ok =
+        found && hash_sources(task, error) && claim_load(task, &survey, &arena, error) &&
+        survey_select(&survey, NULL, &arena, error) && check_plans(task, &survey, error) &&
+        check_hooks(task, db, error) && check_status_files(task, error);
     if (ok)
         show_survey(task, &survey, &arena);
     arena_free(&arena);

@@ -128,6 +128,8 @@ static void *run_task(void *context)
     if (!ok && error.code == EXIT_REFUSED &&
         (job->status.task_count > 1 || counts_read(counts) > 0))
         error.code = EXIT_FAILED;
+    if (!ok && error.code == EXIT_STOPPED && job->is_ending)
+        error_set(&error, EXIT_STOPPED, "stopped, because another task did not finish");
     const ExitCode code = !ok ? error.code : counts.rejected ? EXIT_REJECTS : EXIT_DONE;
     status->state = state_after(code);
     status->message = ok ? "" : task_status_text(task, error.message);

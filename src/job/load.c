@@ -43,7 +43,8 @@ static bool prepare_target(Attempt *attempt, Error *error)
     /* From here on, a resume knows the load's files as those that no other load has finished. */
     for (const Step *step = survey->selection.steps;
          step < survey->selection.steps + survey->selection.step_count; step++)
-        if (step->entry && !ledger_drop(&survey->ledger, step->entry->source_hash, error))
+        if (step->entry &&
+            !ledger_drop(&survey->ledger, step->entry->source_hash, step->is_stale, error))
             return false;
     const DbTable *table = survey->table;
     if (!task_option(task, OPTION_TRUNCATE)->number)
@@ -120,8 +121,15 @@ static bool move_sequences(Attempt *attempt, Error *error)
 {
     Db *db = attempt->db;
     Buffer notes = {0};
-    const bool ok =
-        !db->driver->finish || db->driver->finish(db, &attempt->plan.shape, &notes, error);
+    DbShape shape = attempt->plan.shape;
+    /* The files of a glob need not all have the same columns. */
+    if (attempt->survey.selection.step_count > 1 && shape.table) {
+        shape.column_count = shape.table->column_count;
+        shape.columns = ARENA_NEW(&attempt->arena, const DbColumn *, shape.column_count);
+        for (size_t i = 0; i < shape.column_count; i++)
+            shape.columns[i] = &shape.table->columns[i];
+    }
+    const bool ok = !db->driver->finish || db->driver->finish(db, &shape, &notes, error);
     if (notes.length > 0)
         task_log(attempt->task, true, "%shave its owner call setval", buffer_text(&notes));
     buffer_free(&notes);

@@ -49,7 +49,8 @@ static const char *busiest(const Task *task, const Sample *now, const Sample *th
         spent[activity] = now->seconds_spent[activity] - then->seconds_spent[activity];
         rest -= spent[activity];
     }
-    spent[task->activity] += rest;
+    const Activity present = task->activity;
+    spent[present] += rest;
     /* A limit that leaves time to spare is what binds, however busy the rest is. */
     Activity most = spent[ACTIVITY_RATE] > period / 10 ? ACTIVITY_RATE : 0;
     for (Activity activity = 0; activity < ACTIVITY_COUNT && most != ACTIVITY_RATE; activity++)

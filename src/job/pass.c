@@ -102,7 +102,7 @@ static bool enter_in_ledger(Attempt *attempt, const Step *step, Error *error)
            (plan->table->exists || (db_create_table(attempt->db, plan->table, error) &&
                                     ledger_mark_emptied(ledger, error))) &&
            (step->resumes || !step->entry ||
-            ledger_drop(ledger, step->entry->source_hash, error)) &&
+            ledger_drop(ledger, step->entry->source_hash, false, error)) &&
            ledger_claim(ledger, &attempt->entry, plan->layout.data, error);
 }
 

@@ -17,6 +17,8 @@ bool survey_look(Survey *survey, Task *task, Db *db, Arena *arena, Error *error)
         !db->driver->describe(db, name, arena, &survey->ledger.store, error))
         return false;
     survey->ledger.table = survey->table;
+    if (survey->ledger.store.unreadable)
+        survey->ledger.store.exists = survey->ledger.store.creatable = false;
     return strcmp(survey->ledger.store.identity, survey->table->identity) != 0 ||
            error_refuse(error, "%s is the ledger; set table or ledger to another name", name);
 }
@@ -84,11 +86,11 @@ static bool read_history(Survey *survey, Arena *arena, Error *error)
     History *history = &survey->history;
     LedgerEntry *entries;
     if (history->mode == RUN_RESUME && survey_lacks_ledger(survey))
-        return error_refuse(error,
-                            "--resume needs the ledger, which this role cannot create. Have this "
-                            "run, and grant it SELECT, "
-                            "INSERT, UPDATE and DELETE: %s",
-                            ledger_create_sql(&survey->ledger, arena));
+        return error_refuse(
+            error,
+            "--resume needs the ledger, which this role can neither create nor read. Have this "
+            "run, and grant the role SELECT, INSERT, UPDATE and DELETE: %s",
+            ledger_create_sql(&survey->ledger, arena));
     /* In this order, so that rows which the ledger counts are seen in the table. */
     if (!ledger_find(&survey->ledger, only ? only->hash.hex : NULL,
                      only ? survey_ledger_path(&only->source, arena) : NULL, arena, &entries,
@@ -111,7 +113,8 @@ bool survey_select(Survey *survey, const char *own_load, Arena *arena, Error *er
     survey->history = (History){
         .mode = task->job->options.mode,
         .truncate = task_option(task, OPTION_TRUNCATE)->number,
-        .repeatable = task_option(task, OPTION_OPERATION)->number != DB_INSERT,
+        .repeatable =
+            task_option(task, OPTION_OPERATION)->number != DB_INSERT || survey->will_be_truncated,
         .own_load = own_load,
         .ledger = &survey->ledger,
         .sources = &task->sources,
@@ -132,7 +135,8 @@ static bool plan_file(Survey *survey, const Step *step, const Source *source, Ar
 {
     const TaskSettings *settings = survey->task->settings;
     /* Instances must cut the file alike, so the first one's layout holds for all. */
-    const bool stored = step->resumes || (step->entry && survey->task->range.given);
+    const bool stored =
+        step->resumes || (step->entry && !step->is_stale && survey->task->range.given);
     LayoutChoice choice;
     Layout layout;
     if (!(stored ? layout_restore(step->entry->layout, settings, arena, &choice, error)
@@ -207,8 +211,8 @@ void survey_tell(const Survey *survey)
         task_log(task, true, "a dry run checks values, but not keys, constraints or triggers");
     else if (survey_lacks_ledger(survey))
         task_log(task, true,
-                 "this role cannot create the ledger %s, so the load is all or nothing, and is not "
-                 "remembered",
+                 "this role can neither create nor read the ledger %s, so the load is all or "
+                 "nothing, and is not remembered",
                  survey->ledger.store.name);
     Arena arena = {0};
     tell_of_settings(task, &arena);

@@ -12,6 +12,7 @@ typedef struct {
     History history;
     Selection selection;
     size_t plans_made;
+    bool will_be_truncated; /* by an earlier task, before this one's turn comes */
 } Survey;
 
 /* Describes the table and the ledger's own, anew. */

@@ -107,6 +107,15 @@ static bool check_key(const DbShape *shape, const DbKey *key, const DbKey *index
         return error_refuse(
             error, "an upsert needs a unique index on its key, and %s has none on those columns",
             table->name);
+    if (shape->operation == DB_UPSERT && index->deferrable)
+        return error_refuse(error, "an upsert cannot use a deferrable key, as that of %s is",
+                            table->name);
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].unchangeable && !keys_include(key, i) &&
+            place_of(shape, i) < shape->column_count)
+            return error_refuse(
+                error, "the database does not let %s be updated; leave it out with %s.type=ignore",
+                table->columns[i].name, table->columns[i].name);
     return shape->operation != DB_UPDATE || shape->column_count > key->column_count ||
            error_refuse(error, "the source has only the key, so there is nothing to update");
 }
@@ -149,6 +158,7 @@ bool keys_apply(const DbKey *key, Arena *arena, Plan *plan, Error *error)
     if (comparable && !plan->layout.choice.is_stored)
         hash_by_key(plan, arena);
     plan->order_matters = plan->table->order_matters;
+    shape->rows_interact = plan->order_matters || others > 0;
     if (others > 0)
         plan->order_matters =
             key ? "it has two unique keys" : "it has a partial or computed unique key";

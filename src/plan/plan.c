@@ -141,9 +141,10 @@ static bool add_converters(const TaskSettings *task, const char *source, const M
             continue;
         if (matches[i].field != MATCH_NO_FIELD || has_value(matches[i].settings, NULL)) {
             plan->shape.columns[count] = column;
-            if (!make_converter(task, source, column, &matches[i], arena, &converters[count++],
+            if (!make_converter(task, source, column, &matches[i], arena, &converters[count],
                                 error))
                 return false;
+            converters[count++].required |= operation == DB_UPSERT && keys_include(key, i);
         } else if (operation <= DB_UPSERT && column->not_null && !column->has_default &&
                    !column->generated) {
             return error_refuse(error,

@@ -127,8 +127,9 @@ static void list_steps(const History *history, bool with_finished, Selection *se
         const bool finished =
             (resumed && resumed->done) || (entry && entry->done && !with_finished);
         if ((resumes || !finished) && !is_copy(selection, file))
-            selection->steps[selection->step_count++] =
-                (Step){file, entry, resumes, resumes ? entry->file : next_number++};
+            selection->steps[selection->step_count++] = (Step){
+                file, entry, resumes, !resumes && entry && entry->all_done && history->table_empty,
+                resumes ? entry->file : next_number++};
     }
     qsort(selection->steps, selection->step_count, sizeof(Step), by_number);
     selection->passed_over = history->sources->count - selection->step_count;
@@ -165,6 +166,14 @@ bool resume_check(const History *history, const Step *step, const char *path,
         const bool interrupted = newest && !entry->done &&
                                  ledger_lowest(history->ledger, entry).offset < entry->source_size;
         newest = false;
+        /* Instances that read two versions of a file would cut it differently. */
+        const bool elsewhere = !same_content && entry->rows_elsewhere && !history->table_empty;
+        if (elsewhere && !history->repeatable && strcmp(entry->first_record, first_record) == 0)
+            return error_refuse(
+                error,
+                "%s has changed since other instances loaded their partitions of it; put it back, "
+                "or add --again",
+                source);
         if (!rows_remain(history, entry))
             continue;
         if (history->mode == RUN_RESUME && interrupted && !same_content)

@@ -22,6 +22,7 @@ typedef struct {
     const SourceFile *file;
     const LedgerEntry *entry; /* for the same content, if there is one */
     bool resumes;             /* the entry is this load's; else it is to be replaced */
+    bool is_stale;            /* nothing is left of any range's load of it */
     uint32_t number;          /* among the load's files */
 } Step;
 

@@ -25,7 +25,7 @@ static void drop_given_items(JournalReader *reader)
 {
     Buffer held = {0};
     size_t count = 0;
-    for (; reader->next < reader->item_count; reader->next++) {
+    for (; reader->items && reader->next < reader->item_count; reader->next++) {
         const JournalItem item = reader->items[reader->next];
         reader->items[count++] = (JournalItem){item.place, held.length, item.length};
         buffer_add(&held, (Span){reader->held.data + item.start, item.length});

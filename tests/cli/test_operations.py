@@ -62,6 +62,65 @@ def a_missing_row_stops_an_update_at_the_limit(box):
     same(box.rows(), [("x", 1, "old"), Z])
 
 
+@test(on=EVERY, cases={
+    "an update through a second key": (
+        "create table t(id integer primary key, n integer unique); insert into t values (1, 1), (2, 2), (3, 3)",
+        "id,n\n3,2\n2,1\n1,0\n", "update", (1, 2, 0)),
+    "a delete of a parent before its child": (
+        "create table t(id integer primary key, n integer references t); insert into t values (1, null), (2, 1)",
+        "id\n1\n2\n", "delete", (1, 1, 0)),
+    "an upsert without a key": ("create table t(id integer primary key, n integer)", "id,n\n,1\n1,2\n", "upsert", (1, 1, 0)),
+})
+def records_take_effect_one_by_one(box, setup, source, operation, tally):
+    box.db.script(setup)
+    box.write("in.csv", source)
+    same(counts(box.load(f"operation={operation}", exit=1)), tally)
+
+
+@test(on=EVERY)
+def an_update_that_a_trigger_discards_is_skipped(box):
+    box.db.script(KEYED + "; create trigger idle before update on t for each row " + {
+        "sqlite": "when new.v = old.v begin select raise(ignore); end",
+        "postgres": "execute function suppress_redundant_updates_trigger()"}[box.db.name])
+    box.write("in.csv", "k,v\nx,0\nq,0\nz,1\n")
+    same(counts(box.load("operation=update", exit=1)), (1, 1, 1))
+
+
+@test(on=EVERY)
+def an_upsert_glob_repeats_a_change(box):
+    box.db.script(KEYED)
+    for name, value in (("a", 1), ("b", 2), ("c", 1)):
+        box.write(f"in/{name}.csv", f"k,v\nx,{value}\n")
+    box.load("operation=upsert", source="in/*.csv")
+    same(box.rows(), [("x", 1, "old"), Z])
+
+
+@test(on=EVERY)
+def instances_must_read_the_same_file_unless_the_table_is_emptied(box):
+    box.db.script(PLAIN)
+    box.write("in.csv", numbered(2000))
+    box.load("endpart=4")
+    box.write("in.csv", numbered(2000).replace("\n5,5\n", "\n5,555555\n"))
+    holds(box.load("startpart=5", exit=2)["said"], "has changed")
+    box.write("in.csv", numbered(2000))
+    box.db.script("delete from t")
+    for part in (1, 2):
+        box.load("partitions=2", f"part={part}")
+    same(box.count(), 2000)
+
+
+@test(on=EVERY)
+def a_task_may_append_to_what_an_earlier_one_truncates(box):
+    box.db.script(PLAIN)
+    box.write("a.csv", numbered(2))
+    box.write("b.csv", numbered(3))
+    box.write("job.ini", f"[job]\ntarget = {box.db.target}\ntable = t\n"
+              "[load a]\nsource = a.csv\ntruncate = true\n[load b]\nsource = b.csv\n")
+    for _ in range(2):
+        box.gantry("run", "job.ini")
+        same(box.count(), 5)
+
+
 def serial_result(operation, rows, records):
     """What the records do to `rows` when they are applied one by one."""
     rejected = []

@@ -86,6 +86,58 @@ def the_server_parses_other_types_and_refuses_rows_alone(box):
     same(box.rows("select id, a, i::text, b::text from u order by 1"), [(1, [1, 2], "1 day", "10"), (7, None, None, None)])
 
 
+@test(on=ON, cases={kind: (kind, exact, bent) for kind, exact, bent in [
+    ("money", "$1.20", "1.239"), ("numeric(5,2)[]", "{1.2}", "{1.239}"), ("interval(0)", "2 seconds", "1.7 seconds"),
+    ("interval year", "1 year", "1 year 3 days"), ("timetz(0)", "10:00+02", "10:00:00.7+02"),
+    ("name", "n" * 63, "n" * 64), ('"char"', "h", "hello"),
+]})
+def the_server_may_not_round_or_cut(box, kind, exact, bent):
+    box.db.script(f"create table t(id integer, v {kind})")
+    box.write("in.csv", f"id,v\n1,{exact}\n2,{bent}\n3,\n")
+    holds(box.load(exit=1)["said"], "in.csv:3: v: the column's type would round or cut")
+    same(box.rows("select id from t order by 1"), [(1,), (3,)])
+
+
+@test(on=ON, cases={words: (setup, words) for setup, words in [
+    ("create table t(id integer primary key deferrable, n integer)", "deferrable"),
+    ("create table t(id integer primary key, n integer generated always as identity)", "n.type=ignore"),
+]})
+def an_upsert_that_the_server_cannot_do_is_refused(box, setup, words):
+    box.db.script(setup)
+    box.write("in.csv", numbered(2))
+    holds(box.load("operation=upsert", exit=2)["said"], words)
+
+
+@test(on=ON)
+def a_childs_rows_are_not_duplicates(box):
+    box.db.script("create table t(id integer primary key, n integer); create table child() inherits (t);"
+                  "insert into t values (1, 0); insert into child values (2, 0)")
+    box.write("in.csv", numbered(3))
+    same(counts(box.load(exit=1)), (2, 1, 0))
+
+
+@test(on=ON)
+def a_hooks_settings_do_not_change_names_or_text(box):
+    box.db.script("create schema s; create table s.t(a text)")
+    box.write("in.csv", "a\né\n")
+    for _ in range(2):
+        box.load("table=s.t", "--resume", "before_sql=set search_path to s; set client_encoding = latin1")
+    same(box.rows("table s.t"), [("é",)])
+
+
+@test(on=ON)
+def row_security_rejects_rows_and_a_foreign_ledger_is_passed_over(box):
+    role = f"{box.db.database}_tenant"
+    box.write("in.csv", numbered(3))
+    box.load("table=other")
+    box.db.script(f"{PLAIN}; create role {role} login; grant select, insert on t to {role};"
+                  "alter table t enable row level security; create policy odd on t using (id <> 2)")
+    box.db.target = box.db.server.url(box.db.database, role)
+    status = box.load(exit=1)
+    holds(status["said"], "all or nothing", "row-level security")
+    same(counts(status), (2, 1, 0))
+
+
 @test(on=ON, cases={
     "quoted names": ('create schema "Odd.Schema"; create table "Odd.Schema"."My ""T"""("ID" integer, "N?" integer)', '"Odd.Schema"."My ""T"""'),
     "folded names": ("create schema s; create table s.orders(id integer, n integer)", "S.Orders"),
@@ -119,6 +171,11 @@ def sequences_end_past_the_loaded_ids(box, column):
     box.load()
     box.write("more.csv", "n\n3\n")
     box.load(source="more.csv")
+    box.write("glob/a.csv", "id,n\n90,0\n")
+    box.write("glob/b.csv", "n\n0\n")
+    box.load(source="glob/*.csv")
+    same(box.rows("select nextval('t_id_seq')"), [(91,)])
+    box.db.script("delete from t where n = 0")
     box.write("again.csv", "id,n\n7,4\n")
     box.load("operation=upsert", source="again.csv")
     same(box.rows(), [(7, 4, 8), (50, 1, 2), (51, 3, 6)])
