@@ -58,7 +58,7 @@ libgantry_a_SOURCES = \
 	src/cli/cli.c src/cli/cli.h src/cli/demo.c src/cli/launch.c src/cli/orders.c \
 	src/cli/orders.h src/cli/report.c src/cli/report.h src/cli/watch.c
 
-dist_man_MANS = man/gantry.1 man/gantry.ini.5
+dist_man_MANS = man/gantry-performance.7 man/gantry.1 man/gantry.ini.5
 dist_pkgdata_DATA = share/orders.ini
 
 check_PROGRAMS = tests/unit/run tests/bench/make_orders

@@ -8,7 +8,8 @@ from harness import until
 class Terminal:
     def __init__(self, box, width=80, height=24, **env):
         self.box = box
-        self.env = {**box.env, **env}
+        # The leak check can spin for ever if a hang-up reaches it, so it is for tests that quit by key.
+        self.env = {**box.env, "LSAN_OPTIONS": "detect_leaks=0", **env}
         self.env.pop("TMUX", None)
         self.socket = str(box.folder / "tmux")
         self.tmux("-u", "-f", "/dev/null", "new-session", "-d", "-x", str(width), "-y", str(height),

@@ -20,7 +20,7 @@ def console_with_job(box, **env):
 
 @test
 def the_demo_runs_and_speeds_up_when_told(box):
-    terminal = Terminal(box)
+    terminal = Terminal(box, LSAN_OPTIONS="detect_leaks=1")
     terminal.gantry("demo")
     screen = terminal.see("running", "rate=unlimited", "held back by the rate limit")
     same(re.findall(r"(\d) [█-▏·]+ +\d+%", screen), list("15263748"))
