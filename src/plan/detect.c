@@ -160,6 +160,25 @@ static bool starts_with_space(Span raw)
     return span_starts_with(raw, " ");
 }
 
+static bool starts_with_space_or_quote(Span raw)
+{
+    return starts_with_space(raw) || span_starts_with(raw, "\"");
+}
+
+/* No delimiter can stand for a space that is left out before quotes. */
+static bool check_spacing(const Sampler *sampler, const Sample *sample, Error *error)
+{
+    const OptionValue *values = sampler->task->values;
+    return values[OPTION_TRIM].given || values[OPTION_DELIMITER].given ||
+           sample->dialect.delimiter_length > 1 || sample->records < 3 ||
+           !holds_for_fields(sample, 1, starts_with_space_or_quote, false) ||
+           !holds_for_fields(sample, 1, starts_with_space, true) ||
+           error_refuse(error,
+                        "%s has a space before every unquoted field; set trim=true to drop those, "
+                        "or trim=false to keep them",
+                        sampler->source->path);
+}
+
 static bool check_not_copy_text(const Sampler *sampler, const Sample *sample, Error *error)
 {
     const OptionValue *values = sampler->task->values;
@@ -181,7 +200,8 @@ static bool choose(Sampler *sampler, const Sample *sample, LayoutChoice *choice,
     choice->header = values[OPTION_HEADER].number;
     if (sample->records == 0)
         return true;
-    if (!check_not_copy_text(sampler, sample, error) || !check_titles(sampler, sample, error) ||
+    if (!check_not_copy_text(sampler, sample, error) || !check_spacing(sampler, sample, error) ||
+        !check_titles(sampler, sample, error) ||
         (!values[OPTION_HEADER].given && !detect_header(sampler, sample, &choice->header, error)))
         return false;
     const unsigned long long line = block_position(&sample->block, sample->first).line;

@@ -69,6 +69,7 @@ test(check, on=EVERY, cases={
                               "a,b,2023,2025\nx,y,1,2\n", [], exit=2, says=["2025"]),
     "other names above figures": case(TEXTS, "Postcode,Town\n01067,Dresden\n", [], exit=2, says=["header=false"]),
     "a space after every delimiter": case(PAIR, '"id", "body"\n1, a\n2, "b, c"\n', [(1, "a"), (2, "b, c")]),
+    "a space except before quotes": case(PAIR, 'id, body\n1, a\n2,"b, c"\n', [], exit=2, says=["trim=true"]),
     "copy text": case(PAIR, "1\ta\\nb\n2\t\\N\n", [], exit=2, says=["format"]),
     "a header that names nothing": case(PAIR, "key,words\n1,a\n", [], exit=2, says=["header=false"]),
     "a broken first record": case(PAIR, "1\n2,b\n3,c\n", [(2, "b"), (3, "c")], exit=1, err="1\n"),
