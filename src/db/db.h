@@ -15,6 +15,9 @@
 #include "format/type.h"
 #include "format/value.h"
 
+/* How long a driver sleeps between two questions to its `lock_waiter`. */
+#define DB_LOCK_POLL_SECONDS 0.002
+
 typedef struct DbDriver DbDriver;
 
 /* The start of each driver's own connection. */

@@ -14,7 +14,6 @@
 
 enum { STEPS_BETWEEN_CHECKS = 20000 };
 
-static const double lock_poll_seconds = 0.002;
 /* The turnstile is only a courtesy, so it cannot hold a load up for longer than this. */
 static const double turnstile_seconds = 3;
 
@@ -48,7 +47,7 @@ static int wait_for_lock(void *context, int tries)
 {
     (void)tries;
     const Sqlite *db = context;
-    clock_sleep(lock_poll_seconds);
+    clock_sleep(DB_LOCK_POLL_SECONDS);
     return waiter_goes_on(db->base.lock_waiter);
 }
 

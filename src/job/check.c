@@ -130,10 +130,9 @@ static void show_survey(Task *task, const Survey *survey, Arena *arena)
 
 bool check_task(Task *task, Error *error)
 {
-    Db *db = db_connect(task_option(task, OPTION_TARGET)->text, DB_INSPECT, error);
+    Db *db = task_connect(task, DB_INSPECT, error);
     if (!db)
         return false;
-    task_watch_db(task, db);
     Arena arena = {0};
     Survey survey = {0};
     const bool found = survey_look(&survey, task, db, &arena, error);

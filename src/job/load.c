@@ -202,8 +202,9 @@ static bool try_load(Task *task, Hindsight *hindsight, Error *error)
     pthread_mutex_init(&attempt->lock, NULL);
     pthread_mutex_init(&attempt->journal_lock, NULL);
     Arena plan = {0};
-    const bool loaded = (attempt->db = pass_connect(task, error)) && begin_load(attempt, error) &&
-                        load_files(attempt, &plan, error);
+    attempt->db = task_connect(task, attempt_is_dry(attempt) ? DB_INSPECT : DB_WRITE, error);
+    const bool loaded =
+        attempt->db && begin_load(attempt, error) && load_files(attempt, &plan, error);
     hindsight->told |= attempt->batches[0] != NULL;
     const bool ok = end_attempt(attempt, loaded, error);
     pthread_mutex_destroy(&attempt->journal_lock);

@@ -7,16 +7,6 @@
 
 enum { MOST_STREAMS_BY_DEFAULT = 8, BYTES_WORTH_A_STREAM = 2 << 20 };
 
-Db *pass_connect(Task *task, Error *error)
-{
-    const JobOptions *options = &task->job->options;
-    Db *db = db_connect(task_option(task, OPTION_TARGET)->text,
-                        options->dry_run ? DB_INSPECT : DB_WRITE, error);
-    if (db)
-        task_watch_db(task, db);
-    return db;
-}
-
 /* Why one stream must do, or by default should; else NULL. */
 static const char *need_for_one_stream(const Attempt *attempt, bool by_default)
 {
@@ -52,7 +42,7 @@ static bool connect_streams(Attempt *attempt, size_t *count, Error *error)
     for (size_t i = 1; i < *count; i++) {
         if (attempt->batches[i])
             continue;
-        Db *db = pass_connect(attempt->task, error);
+        Db *db = task_connect(attempt->task, DB_WRITE, error);
         if (!db && !task_option(attempt->task, OPTION_STREAMS)->number) {
             task_log(attempt->task, false, "only %zu stream%s: %s", i, text_plural(i),
                      error->message);
@@ -93,11 +83,13 @@ static bool enter_in_ledger(Attempt *attempt, const Step *step, Error *error)
 {
     const Ledger *ledger = &attempt->survey.ledger;
     const Plan *plan = &attempt->plan;
-    if (attempt_is_dry(attempt) || survey_is_finished(&attempt->survey, step)) {
-        for (size_t i = 0; attempt_is_dry(attempt) && i < attempt->entry.partition_count; i++)
+    if (attempt_is_dry(attempt)) {
+        for (size_t i = 0; i < attempt->entry.partition_count; i++)
             attempt->entry.partitions[i].next = plan->layout.data;
         return true;
     }
+    if (survey_is_finished(&attempt->survey, step))
+        return true;
     return batch_open(attempt->batches[0], error) &&
            (plan->table->exists || (db_create_table(attempt->db, plan->table, error) &&
                                     ledger_mark_emptied(ledger, error))) &&

@@ -5,5 +5,3 @@
 
 /* Leaves the first stream's transaction open if it can, and the file open until the next call. */
 bool pass_run(Attempt *attempt, const Step *step, Arena *arena, Error *error);
-/* Opens a connection whose waits the task can end. */
-Db *pass_connect(Task *task, Error *error);

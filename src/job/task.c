@@ -9,8 +9,6 @@
 static const double stop_grace_seconds = 1;
 /* A wait shorter than this is not worth a note. */
 static const double lock_note_seconds = 1;
-/* About how long the driver sleeps between two looks at a lock. */
-static const double lock_poll_seconds = 0.002;
 
 void task_log(Task *task, bool aloud, const char *format, ...)
 {
@@ -133,7 +131,7 @@ static bool work_goes_on(void *context)
 static bool lock_wait_goes_on(void *context)
 {
     Task *task = context;
-    task_spend(task, ACTIVITY_LOCK, lock_poll_seconds);
+    task_spend(task, ACTIVITY_LOCK, DB_LOCK_POLL_SECONDS);
     if (task_seconds_spent(task, ACTIVITY_LOCK) > lock_note_seconds &&
         !atomic_exchange(&task->told_of_lock, true))
         task_log(task, true, "waiting for another client's lock on the database");
@@ -145,10 +143,14 @@ Waiter task_waiter(Task *task)
     return (Waiter){work_goes_on, task};
 }
 
-void task_watch_db(Task *task, Db *db)
+Db *task_connect(Task *task, DbAccess access, Error *error)
 {
-    db->lock_waiter = (Waiter){lock_wait_goes_on, task};
-    db->work_waiter = task_waiter(task);
+    Db *db = db_connect(task_option(task, OPTION_TARGET)->text, access, error);
+    if (db) {
+        db->lock_waiter = (Waiter){lock_wait_goes_on, task};
+        db->work_waiter = task_waiter(task);
+    }
+    return db;
 }
 
 void task_show_orders(Task *task)

@@ -107,8 +107,8 @@ void task_await_orders(Task *task, unsigned number, double deadline);
 /* Ends every task_await_orders. */
 void task_wake(Task *task);
 void task_show_progress(Task *task, const Progress *progress);
-/* Lets a connection's waits end when the task is stopped. */
-void task_watch_db(Task *task, Db *db);
+/* Opens a connection to the target, whose waits end when the task is stopped. */
+Db *task_connect(Task *task, DbAccess access, Error *error);
 Waiter task_waiter(Task *task);
 
 /* The caller holds the lock. */
