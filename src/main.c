@@ -12,7 +12,7 @@ int main(int argc, char **argv)
         words[i] = arena_strdup(&arena, argv[i + 1]);
         strncpy(argv[i + 1], text_masked(&arena, words[i]), strlen(words[i]));
     }
-    const ExitCode code = cli_main(words, count, console_run);
+    const ExitCode code = cli_main(words, count, (Host){.open_console = console_run});
     arena_free(&arena);
     return (int)code;
 }

@@ -1,319 +1,209 @@
 #include "ui/action.h"
 
-#include "cli/cli.h"
-#include "control/option.h"
-#include "run/verb.h"
-#include "ui/draw.h"
+#include "base/utf8.h"
+#include "ui/dialog.h"
+#include "ui/frame.h"
+#include "ui/help.h"
+#include "ui/mend.h"
+#include "ui/steering.h"
 
-#include <histedit.h>
 #include <limits.h>
-#include <math.h>
 #include <stdlib.h>
 
-#define CONTROL(letter) ((letter)&0x1f)
+enum { BY_PAGE = 2, TO_END = 3 };
 
-typedef struct {
-    const char *name;
-    const char *key_names;
-    const char *help;
-    void (*run)(Console *console, int argument);
-    int argument;
-    wint_t character, function_key;
-} Action;
-
-enum { ESCAPE = 27, BY_PAGE = 2, TO_END = 3 };
-
-PRINTF_LIKE(2, 3) static void complain(Console *console, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = memory_vprintf(format, arguments);
-    va_end(arguments);
-    console_say(console, true, "", span_of(text));
-    free(text);
-}
-
-static void start(Console *console, const char *title, const char *const *words, size_t count)
-{
-    Error error;
-    if (!child_start(&console->children, title, words, count, &error))
-        complain(console, "%s", error.message);
-}
-
-static const RunRow *selected(Console *console)
-{
-    const RunRow *row = runs_selected(&console->runs);
-    if (!row)
-        complain(console, "there is no job yet; start one with run FILE.ini or load FILE DATABASE");
-    return row;
-}
-
-/* Sends a steering command, of one word or more, to the selected job or task. */
-static void steer(Console *console, const char *const *words, size_t count)
-{
-    const RunRow *row = selected(console);
-    if (!row)
-        return;
-    const RunStatus *status = &row->run->status;
-    Arena arena = {0};
-    const char **all = ARENA_NEW(&arena, const char *, count + 3);
-    size_t length = 0;
-    all[length++] = "cmd";
-    all[length++] = status->run;
-    if (row->task != RUNS_WHOLE_JOB)
-        all[length++] = runs_task_of(row)->name;
-    memcpy(all + length, words, count * sizeof *words);
-    const char *question =
-        arena_printf(&arena, "Stop %s? It can be resumed.",
-                     row->task == RUNS_WHOLE_JOB ? status->job : runs_task_of(row)->name);
-    /* The runs are read again while a question waits, so the words must not point into them. */
-    for (size_t i = 0; i < length; i++)
-        all[i] = arena_strdup(&arena, all[i]);
-    if (strcasecmp(words[0], "stop") != 0 || status_has_ended(status->state) ||
-        console_confirm(console, question))
-        start(console, "answer", all, length + count);
-    arena_free(&arena);
-}
-
-/* A job that has ended is started again, with any settings that follow the word. */
-static void resume(Console *console, const char *const *settings, size_t count)
-{
-    const RunRow *row = selected(console);
-    if (row && !status_has_ended(row->run->status.state)) {
-        if (count > 0)
-            complain(console, "%s is still running; give settings and resume one after the other",
-                     row->run->status.job);
-        else
-            steer(console, (const char *const[]){"resume"}, 1);
-    } else if (row && row->run->status.state == STATE_DONE) {
-        complain(console, "%s is done; there is nothing to resume", row->run->status.job);
-    } else if (row) {
-        Arena arena = {0};
-        const char **words = ARENA_NEW(&arena, const char *, count + 3);
-        memcpy(words, (const char *const[]){"resume", "--detach", row->run->status.run},
-               3 * sizeof *words);
-        for (size_t i = 0; i < count; i++)
-            words[3 + i] = settings[i];
-        console->runs.follow_new = true;
-        start(console, "resume", words, count + 3);
-        arena_free(&arena);
-    }
-}
-
-static void toggle_pause(Console *console, int unused)
-{
-    (void)unused;
-    const RunRow *row = selected(console);
-    if (row &&
-        (runs_task_of(row)->state == STATE_PAUSED || status_has_ended(row->run->status.state)))
-        resume(console, NULL, 0);
-    else if (row)
-        steer(console, (const char *const[]){"pause"}, 1);
-}
-
-static void stop(Console *console, int unused)
-{
-    (void)unused;
-    steer(console, (const char *const[]){"stop"}, 1);
-}
-
-/* Doubles or halves the limit; without one, halves the present speed. */
-static void change_rate(Console *console, int direction)
-{
-    const RunRow *row = selected(console);
-    if (!row)
-        return;
-    const TaskStatus *task = runs_task_of(row);
-    const bool ended = status_has_ended(row->run->status.state);
-    if (!ended && direction > 0 && strcasecmp(task->rate, "unlimited") == 0) {
-        complain(console, "%s has no rate limit", task->name);
-        return;
-    }
-    const double now =
-        task->rate_per_minute > 0 ? task->rate_per_minute : task->rows_per_second * 60;
-    if (!ended && now <= 0) {
-        complain(console, "%s has no speed to go by yet; type a rate, as in :rate=5000/s",
-                 task->name);
-        return;
-    }
-    const double per_minute = fmax(round(direction > 0 ? now * 2 : now / 2), 1);
-    const bool brisk = per_minute >= 6000 || fmod(per_minute, 60) == 0;
-    char *setting =
-        memory_printf("rate=%s/%s", text_count((uint64_t)(per_minute / (brisk ? 60 : 1))).text,
-                      brisk ? "s" : "min");
-    steer(console, (const char *const[]){setting}, 1);
-    free(setting);
-}
-
-static void show_log(Console *console, int unused)
-{
-    (void)unused;
-    const RunRow *row = console->view == &view_jobs ? selected(console) : NULL;
-    if (!row)
-        return;
-    char *title = memory_printf("log and rejects of %s", row->run->status.job);
-    start(console, title, (const char *const[]){"log", row->run->status.run}, 2);
-    free(title);
-}
+enum {
+    JOBS = 1 << VIEW_JOBS,
+    RECORD = 1 << VIEW_RECORD,
+    REJECTS = 1 << VIEW_REJECTS | RECORD,
+    CORRECTION = 1 << VIEW_CORRECTION,
+    ON_A_JOB = JOBS | REJECTS | 1 << VIEW_LOG,
+    ANYWHERE = ON_A_JOB | 1 << VIEW_ANSWER,
+};
 
 static void move_by(Console *console, int how)
 {
-    const long lines = abs(how) == TO_END    ? INT_MAX
-                       : abs(how) == BY_PAGE ? console->view_area.height - 2
-                                             : 1;
-    console->view->scroll_by(console, how < 0 ? -lines : lines);
+    const long page = console->view_area.height > 3 ? console->view_area.height - 2 : 1;
+    const long lines = abs(how) == TO_END ? INT_MAX : abs(how) == BY_PAGE ? page : 1;
+    console_view(console->view)->scroll_by(console, how < 0 ? -lines : lines);
+}
+
+static void show(Console *console, int view)
+{
+    console->view = (ViewId)view;
+}
+
+static void turn_screen(Console *console, int direction)
+{
+    enum { SCREEN_COUNT = VIEW_LOG + 1 };
+    show(console, ((int)frame_screen(console) + SCREEN_COUNT + direction) % SCREEN_COUNT);
 }
 
 static void go_back(Console *console, int or_quit)
 {
-    console->leaving = or_quit && console->view == &view_jobs;
-    console->view = &view_jobs;
-    console->message.length = 0;
+    const ViewId screen = frame_screen(console);
+    if (!or_quit && console_filter(console)[0])
+        console->filters[console->view].length = 0;
+    else if (console->view == VIEW_ANSWER)
+        console->view = console->answer_opener;
+    else if (console->view != VIEW_JOBS)
+        console->view = console->view == screen ? VIEW_JOBS : screen;
+    else
+        console->leaving = or_quit;
 }
 
-static void prompt(Console *console, int unused)
+static void leave(Console *console, int unused)
 {
     (void)unused;
-    console_prompt(console, L"");
+    console->leaving = true;
 }
 
-static void show_help(Console *console, int unused);
+static void open_pane(Console *console, int with_rate)
+{
+    dialog_command(console, with_rate ? "rate=" : "");
+}
+
+static void open_filter(Console *console, int unused)
+{
+    (void)unused;
+    dialog_filter(console);
+}
+
+static void step_record(Console *console, int direction)
+{
+    if (!rejects_step(&console->rejects, direction))
+        dialog_say(console, "There is no %s record with this cause.",
+                   direction > 0 ? "later" : "earlier");
+}
 
 static const Action actions[] = {
-    {"down", "j Down", "the next job or line", move_by, 1, 'j', KEY_DOWN},
-    {"up", "k Up", "the previous one", move_by, -1, 'k', KEY_UP},
-    {"page-down", "Space PgDn", "a page down", move_by, BY_PAGE, ' ', KEY_NPAGE},
-    {"page-up", "b PgUp", "a page up", move_by, -BY_PAGE, 'b', KEY_PPAGE},
-    {"top", "g Home", "the first", move_by, -TO_END, 'g', KEY_HOME},
-    {"bottom", "G End", "the last", move_by, TO_END, 'G', KEY_END},
-    {"open", "Enter", "the job's log and rejects", show_log, 0, '\r', KEY_ENTER},
-    {"toggle", "p", "pause the job, or resume a paused or stopped one", toggle_pause, 0, 'p', 0},
-    {"faster", "+", "double the rate limit", change_rate, 1, '+', 0},
-    {"slower", "-", "halve it", change_rate, -1, '-', 0},
-    {"stop", "s", "stop the job, after asking", stop, 0, 's', 0},
-    {"command", ":", "type a command", prompt, 0, ':', 0},
-    {"help", "?", "this page", show_help, 0, '?', 0},
-    {"back", "Esc", "back to the jobs", go_back, false, ESCAPE, 0},
-    {"quit", "q", "back, or leave the console; jobs go on", go_back, true, 'q', 0},
+    {"rejects", "Enter", "rejects", "the job's rejects", JOBS, show, VIEW_REJECTS, '\r', KEY_ENTER},
+    {"clear-run", "d", "clear", "forget the run, after asking", JOBS, steering_clear, false, 'd',
+     0},
+    {"clear", "D", "clear all", "forget every run that is over and done with", JOBS, steering_clear,
+     true, 'D', 0},
+
+    {"open", "Enter", "fields", "the record as named fields", REJECTS, mend_open_record, false,
+     '\r', KEY_ENTER},
+    {"bytes", "x", "bytes", "the record as bytes", REJECTS, mend_open_record, true, 'x', 0},
+    {"next", "Right l", "next", "the next record with this cause", REJECTS, step_record, 1, 'l',
+     KEY_RIGHT},
+    {"previous", "Left h", "previous", "the previous one", REJECTS, step_record, -1, 'h', KEY_LEFT},
+    {"apply", "a", "apply hint", "use the hint in the next reload or resume", REJECTS,
+     mend_apply_hint, 0, 'a', 0},
+    {"unapply", "u", "undo hints", "drop the hints applied so far", REJECTS, mend_drop_hints, 0,
+     'u', 0},
+    {"correct", "e", "edit", "correct the record in the .ERR file", REJECTS, mend_begin_correction,
+     0, 'e', 0},
+
+    {"save", "Enter ^S", "save", "write it to .ERR; if it is empty, remove it", CORRECTION,
+     mend_save_correction, 0, '\r', KEY_ENTER},
+    {"save", NULL, NULL, NULL, CORRECTION, mend_save_correction, 0, CONTROL('S'), 0},
+    {"cancel", "Esc ^C", "cancel", "leave it as it was", CORRECTION, go_back, false, ESCAPE, 0},
+    {"cancel", NULL, NULL, NULL, CORRECTION, go_back, false, CONTROL('C'), 0},
+
+    {"toggle", "p", "pause/resume", "pause it, or resume it even after a stop", ON_A_JOB,
+     steering_toggle_pause, 0, 'p', 0},
+    {"stop", "s", "stop", "stop it, after asking", ON_A_JOB, steering_stop, 0, 's', 0},
+    {"faster", "+/-", "rate", "double or halve its rate limit", ON_A_JOB, steering_change_rate, 1,
+     '+', 0},
+    {"slower", NULL, NULL, NULL, ON_A_JOB, steering_change_rate, -1, '-', 0},
+    {"set-rate", "=", "set rate", "type a rate", ON_A_JOB, open_pane, true, '=', 0},
+    {"toggle-err", "E", ".ERR", "switch its .ERR file on or off", ON_A_JOB, steering_toggle_file,
+     STATUS_ERR, 'E', 0},
+    {"toggle-suc", "S", ".SUC", "its .SUC file", ON_A_JOB, steering_toggle_file, STATUS_SUC, 'S',
+     0},
+    {"toggle-mes", "M", ".MES", "its .MES file", ON_A_JOB, steering_toggle_file, STATUS_MES, 'M',
+     0},
+    {"reload", "r", "reload", "load its rejects again", ON_A_JOB, steering_reload, 0, 'r', 0},
+
+    {"jobs", "1", "jobs", "the Jobs screen", ANYWHERE, show, VIEW_JOBS, '1', 0},
+    {"rejects", "2", "rejects", "the Rejects screen", ANYWHERE, show, VIEW_REJECTS, '2', 0},
+    {"log", "4", "log", "the Log screen", ANYWHERE, show, VIEW_LOG, '4', 0},
+    {"next-screen", "Tab", "screen", "the next screen", ANYWHERE, turn_screen, 1, '\t', 0},
+    {"previous-screen", "Shift-Tab", "", "the previous one", ANYWHERE, turn_screen, -1, 0,
+     KEY_BTAB},
+    {"down", "j Down", "down", "the next row or line", ANYWHERE, move_by, 1, 'j', KEY_DOWN},
+    {"up", "k Up", "up", "the previous one", ANYWHERE, move_by, -1, 'k', KEY_UP},
+    {"page-down", "Space PgDn", "page", "a page down", ANYWHERE, move_by, BY_PAGE, ' ', KEY_NPAGE},
+    {"page-up", "b PgUp", "back", "a page up", ANYWHERE, move_by, -BY_PAGE, 'b', KEY_PPAGE},
+    {"top", "g Home", "top", "the first", ANYWHERE, move_by, -TO_END, 'g', KEY_HOME},
+    {"bottom", "G End", "end", "the last", ANYWHERE, move_by, TO_END, 'G', KEY_END},
+    {"filter", "/", "filter", "show only what holds some text", ANYWHERE, open_filter, 0, '/', 0},
+    {"command", ":", "command", "type a command", ANYWHERE, open_pane, false, ':', 0},
+    {"help", "?", "help", "this page", ANYWHERE, help_show, 0, '?', 0},
+    {"back", "Esc", "back", "drop the filter, or go back", ANYWHERE, go_back, false, ESCAPE, 0},
+    {"close", "q", "quit", "go back, or leave from the Jobs screen", ANYWHERE, go_back, true, 'q',
+     0},
+    {"quit", "Q", "quit", "leave the console; jobs go on", ANYWHERE, leave, 0, 'Q', 0},
+    {0},
 };
 
-static void show_help(Console *console, int unused)
+const Action *action_table(void)
 {
-    (void)unused;
-    Buffer text = {0};
-    buffer_add_text(&text, "Keys, and the commands that they stand for\n");
-    for (size_t i = 0; i < COUNT_OF(actions); i++)
-        buffer_printf(&text, "  %-11s %-10s %s\n", actions[i].key_names, actions[i].name,
-                      actions[i].help);
-    buffer_add_text(&text, "\nSteering the selected job or task: press : and type\n");
-    for (Verb verb = 0; verb < VERB_COUNT; verb++)
-        buffer_printf(&text, "  %-22s %s\n", verb_name(verb), verb_help(verb));
-    for (OptionId id = 0; id < OPTION_COUNT; id++)
-        if (option_get(id)->live)
-            buffer_printf(&text, "  %s=%*s %s\n", option_get(id)->name,
-                          21 - (int)strlen(option_get(id)->name), "", option_get(id)->help);
-    buffer_add_text(&text, "\nCommands, as in the shell. Jobs start in the background.\n");
-    for (const Command *command = cli_commands(); command->name; command++)
-        if (command->run != cli_demo)
-            buffer_printf(&text, "  %s %-*s %s\n", command->name, 31 - (int)strlen(command->name),
-                          command->usage, command->help);
-    view_pager_open(console, "help", buffer_span(&text));
-    buffer_free(&text);
+    return actions;
+}
+
+const Action *action_find(ViewId view, const char *name)
+{
+    for (const Action *action = actions; action->name; action++)
+        if ((action->views & 1U << view) && strcasecmp(action->name, name) == 0)
+            return action;
+    return NULL;
+}
+
+static void paste_into_pane(Console *console, Key key)
+{
+    Buffer first = {0};
+    utf8_add(&first, key.code < ' ' ? ' ' : (uint32_t)key.code);
+    dialog_command(console, buffer_text(&first));
+    buffer_free(&first);
 }
 
 void action_for_key(Console *console, Key key)
 {
-    for (const Action *action = actions; action < actions + COUNT_OF(actions); action++) {
-        if (key.code != 0 &&
-            key.code == (key.is_function ? action->function_key : action->character)) {
+    const View *view = console_view(console->view);
+    if (view->take_key && view->take_key(console, key))
+        return;
+    if (key.is_pasted) {
+        paste_into_pane(console, key);
+        return;
+    }
+    for (const Action *action = actions; action->name; action++) {
+        if ((action->views & 1U << console->view) &&
+            key_is(key, action->character, action->function_key)) {
+            dialog_say(console, "%s", "");
             action->run(console, action->argument);
             return;
         }
     }
-    if (!key.is_function && key.code == CONTROL('C'))
-        console_say(console, false, "",
-                    span_of("Press q to leave the console. Jobs go on without it."));
-    else if (!key.is_function)
-        console_say(console, false, "",
-                    span_of("That key does nothing. Press : to type a command, or ? for help."));
+    if (key_is(key, CONTROL('C'), 0))
+        dialog_say(console, "Press Q to leave the console. Jobs go on without it.");
+    else if (!key.is_function && !view->take_key)
+        dialog_say(console,
+                   "That key does nothing here. Press : to type a command, or ? for help.");
 }
 
-static void run_subcommand(Console *console, const Command *command, const char *line,
-                           const char **words, size_t count)
+void action_list_keys(ViewId view, const char *names, int width, Buffer *keys)
 {
-    Arena arena = {0};
-    const char **all = ARENA_NEW(&arena, const char *, count + 2);
-    size_t length = 0;
-    all[length++] = words[0];
-    if (command->flags & FLAG_DETACH) {
-        all[length++] = "--detach";
-        console->runs.follow_new = true;
+    enum { MOST = 20, ALWAYS = 2 };
+    const Action *listed[MOST];
+    size_t count = 0;
+    for (Span rest = span_of(names); rest.length > 0 && count < MOST;) {
+        char name[32];
+        snprintf(name, sizeof name, "%.*s", (int)strcspn(rest.data, " "), rest.data);
+        span_cut(&rest, ' ');
+        listed[count] = action_find(view, name);
+        width -= (int)(strcspn(listed[count]->key_names, " ") + strlen(listed[count]->label)) + 3;
+        count++;
     }
-    memcpy(all + length, words + 1, (count - 1) * sizeof *words);
-    length += count - 1;
-    const RunRow *row = runs_selected(&console->runs);
-    if (count == 1 && row && strcmp(command->usage, "JOB") == 0)
-        all[length++] = row->run->status.run;
-    const bool stops =
-        command->run == cli_cmd && count > 2 && strcasecmp(words[count - 1], "stop") == 0;
-    if (!stops ||
-        console_confirm(console, arena_printf(&arena, "Stop %s? It can be resumed.", words[1])))
-        start(console, text_masked(&arena, line), all, length);
-    arena_free(&arena);
-}
-
-static void refuse_word(Console *console, const char *word)
-{
-    Spelling spelling = {.typed = word};
-    for (Verb verb = 0; verb < VERB_COUNT; verb++)
-        text_offer_spelling(&spelling, verb_name(verb));
-    for (const Command *command = cli_commands(); command->name; command++)
-        text_offer_spelling(&spelling, command->name);
-    for (size_t i = 0; i < COUNT_OF(actions); i++)
-        text_offer_spelling(&spelling, actions[i].name);
-    if (option_exists(span_of(word)))
-        complain(console, "a setting is written without blanks, as %s=VALUE", word);
-    else if (spelling.nearest)
-        complain(console, "unknown command \"%s\"; did you mean %s?", word, spelling.nearest);
-    else
-        complain(console, "unknown command \"%s\"; ? lists them", word);
-}
-
-static void run_words(Console *console, const char *line, const char **words, size_t count)
-{
-    for (const Action *action = actions; count == 1 && action < actions + COUNT_OF(actions);
-         action++) {
-        if (strcasecmp(words[0], action->name) == 0 ||
-            (action->character == 'q' && strcmp(words[0], "q") == 0)) {
-            action->run(console, action->argument);
-            return;
-        }
+    size_t shown = count > ALWAYS ? count - ALWAYS : 0;
+    while (width < -2 && shown > 0) {
+        shown--;
+        width += (int)(strcspn(listed[shown]->key_names, " ") + strlen(listed[shown]->label)) + 3;
     }
-    Verb verb;
-    const bool is_verb = verb_find(words[0], &verb);
-    if (is_verb && verb == VERB_RESUME && (count == 1 || strchr(words[1], '=')))
-        resume(console, words + 1, count - 1);
-    else if (cli_find(words[0]))
-        run_subcommand(console, cli_find(words[0]), line, words, count);
-    else if (is_verb && count > 1)
-        complain(console, "%s goes to the selected job; for another, type cmd JOB %s", words[0],
-                 words[0]);
-    else if (is_verb || strchr(words[0], '='))
-        steer(console, words, count);
-    else
-        refuse_word(console, words[0]);
-}
-
-void action_for_line(Console *console, const char *line)
-{
-    Tokenizer *tokenizer = memory_checked(tok_init(NULL));
-    int count = 0;
-    const char **words;
-    if (tok_str(tokenizer, line, &count, &words) != 0) {
-        complain(console, "a quote is not closed");
-    } else if (count > 0) {
-        const bool named = count > 1 && strcmp(words[0], "gantry") == 0;
-        run_words(console, line, words + named, (size_t)count - named);
-    }
-    tok_end(tokenizer);
+    for (size_t i = 0; i < count; i++)
+        if (i < shown || i + ALWAYS >= count)
+            buffer_printf(keys, "%.*s|%s|", (int)strcspn(listed[i]->key_names, " "),
+                          listed[i]->key_names, listed[i]->label);
 }

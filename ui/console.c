@@ -1,120 +1,61 @@
-/* The event loop, and the frame around the views: title bar, pane and footer. */
+/* The event loop. */
 #include "ui/console.h"
 
 #include "base/clock.h"
 #include "cli/report.h"
 #include "ui/action.h"
-#include "ui/draw.h"
+#include "ui/dialog.h"
+#include "ui/frame.h"
 
 #include <poll.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/param.h>
 #include <sys/signalfd.h>
-#include <time.h>
 #include <unistd.h>
 
-enum { MOST_MESSAGE_LINES = 4, CONTROL_L = 12, CONTROL_Z = 26, FIRST_CHILD_POLL = 2 };
+enum { FIRST_CHILD_POLL = 2 };
 
-static const double live_refresh_seconds = 0.1;
+static const double live_refresh_seconds = 0.2;
 static const double idle_refresh_seconds = 1;
 
-static void draw_title(const Console *console)
+const View *console_view(ViewId id)
 {
-    char clock[16];
-    struct tm parts;
-    strftime(clock, sizeof clock, "%H:%M:%S", localtime_r(&(time_t){time(NULL)}, &parts));
-    draw_fill(0, STYLE_BAR);
-    Buffer right = {0};
-    if (console->runs.live_count > 0)
-        buffer_printf(&right, "%zu running   ", console->runs.live_count);
-    buffer_printf(&right, "%s ", clock);
-    const int used = draw_format(0, 0, COLS, STYLE_BAR, " gantry   Jobs");
-    if (COLS - used > (int)right.length)
-        draw_right(0, used, COLS - used, STYLE_BAR, buffer_text(&right));
-    buffer_free(&right);
+    static const View *const views[VIEW_COUNT] = {
+        [VIEW_JOBS] = &view_jobs,
+        [VIEW_REJECTS] = &view_rejects,
+        [VIEW_LOG] = &view_log,
+        [VIEW_RECORD] = &view_record,
+        [VIEW_CORRECTION] = &view_correction,
+        [VIEW_ANSWER] = &view_answer,
+    };
+    return views[id];
 }
 
-static void draw_footer(const Console *console, int y)
+/* Not while a command is under way, whose own answer would take the message's place. */
+static void announce_endings(Console *console)
 {
-    const char *keys = console->view->keys;
-    if (console->question)
-        keys = "y|yes|n|no";
-    else if (pane_is_editing(console->pane))
-        keys = "Enter|run|Esc|cancel|Up|history|^R|search";
-    int x = 1;
-    for (Span rest = span_of(keys); rest.length > 0;) {
-        const Span key = span_cut(&rest, '|');
-        const Span word = span_cut(&rest, '|');
-        if (x + (int)(key.length + word.length) + 1 > COLS)
-            break;
-        x += draw_text(y, x, COLS, STYLE_BOLD, key) + 1;
-        x += draw_text(y, x, COLS, STYLE_DIM, word) + 2;
+    for (const Run *run; !children_are_starting(&console->children) && !console->question &&
+                         !pane_is_editing(console->pane) &&
+                         (run = runs_take_ended(&console->runs));) {
+        const Counts counts = status_counts(&run->status);
+        if (run->was_launched)
+            console->message.length = 0;
+        buffer_printf(&console->message, "%s%s %s: %s %s, %s rejected\n", run->status.job,
+                      run->status.reload_of[0] ? " reload" : "",
+                      status_state_name(run->status.state), text_count(counts.loaded).text,
+                      run->status.dry_run ? "would load" : "loaded",
+                      text_count(counts.rejected).text);
     }
 }
 
-/* Wraps `text` into up to `most` lines, and returns how many it needs. */
-static int wrap(Span text, Span *lines, int most)
+static void refresh_runs(Console *console)
 {
-    int count = 0;
-    while (text.length > 0 && count <= most) {
-        for (Span line = span_cut(&text, '\n'); line.length > 0 && count <= most; count++) {
-            const Span piece = draw_fitting(line, COLS - 2);
-            if (count < most)
-                lines[count] = count == most - 1 ? line : piece;
-            line = span_from(line, piece.length);
-        }
-    }
-    return count;
-}
-
-static void draw(Console *console)
-{
-    erase();
-    Span lines[MOST_MESSAGE_LINES];
-    const int room = MIN(MAX(LINES / 4, 1), MOST_MESSAGE_LINES);
-    const int wanted = wrap(buffer_span(&console->message), lines, room);
-    const int message_lines = MIN(wanted, room);
-    const int prompt_y = LINES > 4 ? LINES - 2 : LINES - 1;
-    const int rule_y = prompt_y - MAX(message_lines, 1) - 1;
-    if (LINES > 1)
-        draw_title(console);
-    console->view_area = (Area){1, rule_y - 1};
-    if (console->view_area.height > 0)
-        console->view->draw(console, console->view_area);
-    if (rule_y > 0)
-        draw_rule(rule_y, NULL);
-    for (int i = 0; i < message_lines && rule_y >= 0; i++)
-        draw_text(rule_y + 1 + i, 1, COLS - 2, console->message_is_error ? STYLE_BAD : STYLE_PLAIN,
-                  lines[i]);
-    if (LINES > 4)
-        draw_footer(console, LINES - 1);
-
-    int cursor = -1;
-    if (console->question)
-        cursor = 1 + draw_format(prompt_y, 1, COLS, STYLE_WARNING, "%s [y/N] ", console->question);
-    else if (pane_is_editing(console->pane))
-        cursor = pane_draw(console->pane, prompt_y);
-    curs_set(cursor >= 0);
-    move(prompt_y, MIN(MAX(cursor, 0), COLS - 1));
-    refresh();
-}
-
-void console_say(Console *console, bool is_error, const char *title, Span text)
-{
-    Span lines[MOST_MESSAGE_LINES];
-    console->message.length = 0;
-    console->message_is_error = is_error;
-    if (title[0] && wrap(text, lines, MOST_MESSAGE_LINES) > MOST_MESSAGE_LINES) {
-        view_pager_open(console, title, text);
-        return;
-    }
-    while (text.length > 0) {
-        static const char prefix[] = "gantry: ";
-        const Span line = span_cut(&text, '\n');
-        buffer_add(&console->message,
-                   span_from(line, span_starts_with(line, prefix) ? strlen(prefix) : 0));
-        buffer_add_char(&console->message, '\n');
-    }
+    const bool whole = runs_refresh(&console->runs);
+    console->refresh_at = clock_now() + (!whole                        ? 0
+                                         : console->runs.running_count ? live_refresh_seconds
+                                                                       : idle_refresh_seconds);
+    announce_endings(console);
 }
 
 static void hear_children(Console *console, const struct pollfd *waits)
@@ -123,35 +64,32 @@ static void hear_children(Console *console, const struct pollfd *waits)
         Child *child = &console->children.items[i];
         if (!waits[i].revents || !child_read(child))
             continue;
-        const char *title = buffer_text(&child->title);
-        if (!child->failed && span_starts_with(span_of(title), "log"))
-            view_pager_open(console, title, buffer_span(&child->output));
+        if (child->on_end)
+            child->on_end(console, child);
         else
-            console_say(console, child->failed, title, buffer_span(&child->output));
+            dialog_answer(console, child->failed, buffer_text(&child->title),
+                          buffer_span(&child->output));
         child_remove(&console->children, i);
-        runs_refresh(&console->runs);
-        console->runs.follow_new &= console->children.count > 0;
+        refresh_runs(console);
+        console->runs.follow_new &= children_are_starting(&console->children);
     }
 }
 
 /* Waits until something happens, or it is time to look at the runs again. */
-static void wait_for_event(Console *console)
+static void wait_for_event(Console *console, bool busy)
 {
     struct pollfd waits[FIRST_CHILD_POLL + CHILDREN_MOST] = {
         {.fd = STDIN_FILENO, .events = POLLIN}, {.fd = console->signals, .events = POLLIN}};
     for (size_t i = 0; i < console->children.count; i++)
         waits[FIRST_CHILD_POLL + i] =
             (struct pollfd){.fd = console->children.items[i].fd, .events = POLLIN};
-    const double wait = MAX(console->refresh_at - clock_now(), 0);
-    if (poll(waits, FIRST_CHILD_POLL + console->children.count, (int)(wait * 1000) + 1) > 0) {
+    const double wait = busy ? 0 : MAX(console->refresh_at - clock_now(), 0) * 1000 + 1;
+    if (poll(waits, FIRST_CHILD_POLL + console->children.count, (int)wait) > 0) {
         console->leaving |= (waits[0].revents & (POLLHUP | POLLERR | POLLNVAL)) || waits[1].revents;
         hear_children(console, waits + FIRST_CHILD_POLL);
     }
-    if (clock_now() >= console->refresh_at) {
-        runs_refresh(&console->runs);
-        console->refresh_at =
-            clock_now() + (console->runs.live_count ? live_refresh_seconds : idle_refresh_seconds);
-    }
+    if (clock_now() >= console->refresh_at)
+        refresh_runs(console);
 }
 
 /* Deals with the keys that mean the same in every mode. True if the key is still to be used. */
@@ -161,52 +99,66 @@ static bool filter_key(Console *console, Key *key)
         console->pasting = key->code == KEY_PASTE_BEGIN;
         return false;
     }
-    if (console->pasting) { /* text, never a command */
-        key->code = key->code < ' ' || key->code == 127 ? ' ' : key->code;
+    key->is_pasted = console->pasting;
+    if (console->pasting) /* text, never a command */
         return !key->is_function && !console->question;
-    }
     if (key->is_function)
         return key->code != KEY_RESIZE;
-    if (key->code == CONTROL_Z)
+    if (key->code == CONTROL('Z'))
         draw_suspend();
-    if (key->code == CONTROL_L)
+    if (key->code == CONTROL('L'))
         clearok(curscr, true);
-    return key->code != CONTROL_Z && key->code != CONTROL_L;
+    return key->code != CONTROL('Z') && key->code != CONTROL('L');
 }
 
-static bool next_key(void *context, Key *key)
+/* Brings the view up to date with the filter, the selection and the files. True if more is due. */
+static bool follow(Console *console)
 {
-    Console *console = context;
+    const View *view = console_view(console->view);
+    if (console->typing_filter) {
+        console->filters[console->view].length = 0;
+        pane_add_text(console->pane, &console->filters[console->view]);
+    }
+    runs_filter(&console->runs, buffer_text(&console->filters[VIEW_JOBS]));
+    return view->follow && view->follow(console);
+}
+
+typedef enum { EVENT_KEY, EVENT_CHALLENGE, EVENT_END } Event;
+
+static Event next_event(Console *console, bool takes_challenges, Key *key)
+{
     while (!console->leaving) {
+        if (takes_challenges && !console->pasting && child_with_challenge(&console->children))
+            return EVENT_CHALLENGE;
         const int kind = get_wch(&key->code);
         key->is_function = kind == KEY_CODE_YES;
         if (kind == ERR) {
-            draw(console);
-            wait_for_event(console);
+            const bool busy = follow(console);
+            frame_draw(console);
+            wait_for_event(console, busy);
         } else if (filter_key(console, key)) {
-            return true;
+            return EVENT_KEY;
         }
     }
-    return false;
+    return EVENT_END;
 }
 
-bool console_confirm(Console *console, const char *question)
+bool console_next_key(Console *console, Key *key)
 {
-    console->question = question;
-    Key key;
-    const bool yes =
-        next_key(console, &key) && !key.is_function && (key.code == 'y' || key.code == 'Y');
-    console->question = NULL;
-    console_say(console, false, "", span_of(yes ? "" : "Nothing was done."));
-    return yes;
+    return next_event(console, false, key) == EVENT_KEY;
 }
 
-void console_prompt(Console *console, const wchar_t *typed)
+static bool key_for_pane(void *context, Key *key)
+{
+    return console_next_key(context, key);
+}
+
+static void put_challenge(Console *console)
 {
     Arena arena = {0};
-    const char *line = pane_read_line(console->pane, typed, &arena);
-    if (line)
-        action_for_line(console, line);
+    const char *question, *answer;
+    const pid_t asker = child_take_challenge(&console->children, &arena, &question, &answer);
+    child_reply(&console->children, asker, dialog_challenge(console, question, answer));
     arena_free(&arena);
 }
 
@@ -225,12 +177,15 @@ static int take_ending_signals(void)
 static void run(Console *console, const char *hint)
 {
     console->signals = take_ending_signals();
-    console->view = &view_jobs;
-    runs_refresh(&console->runs);
-    console_say(console, false, "", span_of(hint ? hint : ""));
-    for (Key key; next_key(console, &key);) {
-        if (console->pasting)
-            console_prompt(console, (const wchar_t[]){(wchar_t)key.code, L'\0'});
+    refresh_runs(console);
+    dialog_say(console, "%s", hint ? hint : "");
+    Key key;
+    for (Event event; (event = next_event(console, true, &key)) != EVENT_END;) {
+        /* Keys typed ahead must find each view as if it had been drawn. */
+        if (!key.is_pasted)
+            follow(console);
+        if (event == EVENT_CHALLENGE)
+            put_challenge(console);
         else
             action_for_key(console, key);
     }
@@ -239,25 +194,36 @@ static void run(Console *console, const char *hint)
     close(console->signals);
 }
 
+static void free_console(Console *console)
+{
+    runs_free(&console->runs);
+    rejects_free(&console->rejects);
+    free(console->log.run);
+    pager_free(&console->log.pager);
+    pager_free(&console->record);
+    pager_free(&console->answer);
+    textbox_free(&console->correction);
+    for (ViewId id = 0; id < VIEW_COUNT; id++)
+        buffer_free(&console->filters[id]);
+    buffer_free(&console->message);
+}
+
 ExitCode console_run(const char *hint)
 {
     Console console = {0};
     Error error;
     if (!draw_open(&error))
         return report_error(&error);
-    console.pane = pane_open(next_key, &console, &error);
+    console.pane = pane_open(key_for_pane, &console, &error);
     if (console.pane) {
         run(&console, hint);
         pane_close(console.pane);
     }
     draw_close();
-    if (console.runs.live_count > 0)
-        report_line("%zu job%s in the background; gantry shows %s again", console.runs.live_count,
-                    console.runs.live_count == 1 ? " goes on" : "s go on",
-                    console.runs.live_count == 1 ? "it" : "them");
-    runs_free(&console.runs);
-    buffer_free(&console.message);
-    buffer_free(&console.pager.title);
-    buffer_free(&console.pager.text);
+    const size_t live = console.runs.running_count + console.runs.paused_count;
+    if (live > 0)
+        report_line("%zu job%s in the background; gantry shows %s again", live,
+                    live == 1 ? " goes on" : "s go on", live == 1 ? "it" : "them");
+    free_console(&console);
     return console.pane ? EXIT_DONE : report_error(&error);
 }

@@ -1,6 +1,7 @@
 #include "ui/detail.h"
 
 #include "base/path.h"
+#include "ui/mend.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -41,9 +42,8 @@ static int partition_rows(const TaskStatus *task)
 
 static int reason_lines(const TaskStatus *task)
 {
-    return task->message[0]
-               ? MIN((int)strlen(task->message) / MAX(COLS - 2 * MARGIN, 1) + 1, MOST_REASON_LINES)
-               : 0;
+    return MIN(draw_count_lines(span_of(task->message), COLS - MARGIN - 1, MOST_REASON_LINES),
+               MOST_REASON_LINES);
 }
 
 int detail_height(const RunRow *row)
@@ -52,21 +52,65 @@ int detail_height(const RunRow *row)
     return FACT_LINES + reason_lines(task) + partition_rows(task) + 2;
 }
 
-static void draw_heading(const TaskStatus *task, int y)
+static bool is_stalled(const TaskStatus *task)
 {
-    /* Folders give way first, so that the target stays in sight. */
-    Buffer title = {0};
-    for (int brevity = 0; brevity < 4; brevity++) {
-        title.length = 0;
-        if (brevity < 3 && strcmp(task->name, path_name(task->source)) != 0)
-            buffer_printf(&title, "%s: ", task->name);
-        buffer_printf(&title, "%s %s %s %s (%s)",
-                      brevity > 0 ? path_name(task->source) : task->source, draw_glyph(GLYPH_ARROW),
-                      brevity > 1 ? path_name(task->target) : task->target, task->table,
-                      task->operation);
-        if (draw_width(buffer_span(&title)) <= COLS - 4)
+    enum { SILENT_SECONDS = 5 };
+    if (strcmp(task->held_back, "a lock") == 0)
+        return true;
+    size_t silent = 0;
+    while (silent < task->history_count && task->history[task->history_count - 1 - silent] == 0)
+        silent++;
+    return silent >= SILENT_SECONDS && task->rows_per_second == 0 && task->held_back[0] &&
+           strcmp(task->held_back, "the rate limit") != 0;
+}
+
+const char *detail_state_name(const RunRow *row)
+{
+    const RunStatus *status = &row->run->status;
+    const RunState state = runs_state_of(row);
+    if (state == STATE_RUNNING && is_stalled(runs_task_of(row)))
+        return "stalled";
+    if (state == STATE_WAITING && status_has_ended(status->state))
+        return "not run";
+    return state == STATE_DONE && status->dry_run ? "dry run" : status_state_name(state);
+}
+
+void detail_describe(const RunRow *row, const char *news, int width, Buffer *title)
+{
+    /* The source and the folders give way first, so that the target stays in sight. */
+    const TaskStatus *task = runs_task_of(row);
+    const RunStatus *status = &row->run->status;
+    const bool of_all = news && row->task == RUNS_WHOLE_JOB && status->task_count > 1;
+    const char *name = news && row->task == RUNS_WHOLE_JOB ? status->job : task->name;
+    for (int brevity = 0; brevity < 5; brevity++) {
+        title->length = 0;
+        const bool names_source = brevity < 4 && !of_all && !(news && brevity > 1);
+        if (news)
+            buffer_printf(title, "%s: %s  ", name, news);
+        else if (brevity < 3 && strcmp(name, path_name(task->source)) != 0)
+            buffer_printf(title, "%s: ", name);
+        if (names_source)
+            buffer_printf(title, "%s ", brevity > 0 ? path_name(task->source) : task->source);
+        buffer_printf(title, "%s %s", draw_glyph(GLYPH_ARROW),
+                      brevity > 2 ? path_name(task->target) : task->target);
+        if (!of_all)
+            buffer_printf(title, " %s (%s)", task->table, task->operation);
+        if (draw_width(buffer_span(title)) <= width)
             break;
     }
+}
+
+void detail_draw_no_job(Area area)
+{
+    if (area.height > 1)
+        draw_text(area.top + 1, MARGIN, COLS, STYLE_PLAIN,
+                  span_of("No job is selected. Press 1 for the Jobs screen."));
+}
+
+static void draw_heading(const RunRow *row, int y)
+{
+    Buffer title = {0};
+    detail_describe(row, NULL, COLS - 4, &title);
     draw_rule(y, buffer_text(&title));
     buffer_free(&title);
 }
@@ -95,45 +139,53 @@ static void draw_settings(const TaskStatus *task, int y)
             1;
 }
 
-static void draw_speed(const RunRow *row, const TaskStatus *task, int y)
+static void draw_speed(const TaskStatus *task, int y)
 {
-    const Run *run = row->run;
-    const size_t width = (size_t)MAX(MIN(COLS - 50, RUNS_HISTORY), 0);
-    const size_t count = MIN(run->speed_count, width);
+    const size_t width = (size_t)MAX(MIN(COLS - 42, STATUS_HISTORY), 0);
+    const size_t count = MIN(task->history_count, width);
     int x = MARGIN + draw_text(y, MARGIN, COLS, STYLE_DIM, span_of("rows/s "));
-    draw_sparkline(y, x, run->speeds + run->speed_count - count, count);
-    x += (int)width + CELL_GAP;
+    draw_sparkline(y, x, task->history + task->history_count - count, count);
+    x += (int)MIN(MAX(count, 10), width) + CELL_GAP;
     if (task->state == STATE_PAUSED)
         draw_text(y, x, COLS, STYLE_WARNING, span_of("paused; p resumes"));
     else if (task->held_back[0])
         draw_fact(y, x, "held back by", STYLE_PLAIN, task->held_back);
 }
 
+static void describe_outcome(const RunRow *row, const TaskStatus *task, Buffer *text)
+{
+    const Run *run = row->run;
+    if (run->hints.count > 0) {
+        buffer_add_text(text, "applied: ");
+        mend_describe_hints(run, text);
+    } else if (task->state == STATE_DONE) {
+        buffer_printf(
+            text, "%s read, %s %s, %s rejected, %s skipped",
+            text_count(counts_read(task->counts)).text, text_count(task->counts.loaded).text,
+            run->status.dry_run ? "would load" : "loaded", text_count(task->counts.rejected).text,
+            text_count(task->counts.skipped).text);
+    } else if (!status_has_ended(run->status.state)) {
+        buffer_add_text(text, task->state == STATE_WAITING ? "waiting for its turn" : "");
+    } else if (run->is_superseded) {
+        buffer_add_text(text, "The job has run again since.");
+    } else if (run->status.exit == EXIT_REJECT_LIMIT) {
+        buffer_add_text(text, "Enter shows the causes; p resumes it");
+    } else {
+        buffer_add_text(text, "p resumes it");
+    }
+}
+
 /* Returns the next free line. */
 static int draw_outcome(const RunRow *row, const TaskStatus *task, int y, int end)
 {
-    const RunStatus *status = &row->run->status;
-    Span reason = span_of(task->message);
-    for (int lines = reason_lines(task); reason.length > 0 && y < end; lines--) {
-        const Span piece = lines > 1 ? draw_fitting(reason, COLS - MARGIN - 1) : reason;
-        draw_text(y++, MARGIN, COLS, detail_style(task->state), piece);
-        reason = span_from(reason, piece.length);
-    }
+    y += draw_wrapped((Area){y, MIN(reason_lines(task), end - y), MARGIN, COLS - MARGIN - 1},
+                      detail_style(task->state), span_of(task->message));
     if (y >= end)
         return y;
-    if (task->state == STATE_DONE)
-        draw_format(y, MARGIN, COLS, STYLE_PLAIN, "%s read, %s %s, %s rejected, %s skipped",
-                    text_count(counts_read(task->counts)).text,
-                    text_count(task->counts.loaded).text, status->dry_run ? "would load" : "loaded",
-                    text_count(task->counts.rejected).text, text_count(task->counts.skipped).text);
-    else if (!status_has_ended(status->state))
-        draw_text(y, MARGIN, COLS, STYLE_DIM,
-                  span_of(task->state == STATE_WAITING ? "waiting for its turn" : ""));
-    else if (status->exit == EXIT_REJECT_LIMIT)
-        draw_text(y, MARGIN, COLS, STYLE_PLAIN,
-                  span_of("To go on, type :resume and a setting, such as max_rejects=unlimited"));
-    else
-        draw_text(y, MARGIN, COLS, STYLE_PLAIN, span_of("p resumes it"));
+    Buffer text = {0};
+    describe_outcome(row, task, &text);
+    draw_text(y, MARGIN, COLS, STYLE_PLAIN, buffer_span(&text));
+    buffer_free(&text);
     return y + 1;
 }
 
@@ -188,10 +240,10 @@ void detail_draw(const RunRow *row, Area area)
     const TaskStatus *task = runs_task_of(row);
     const int end = area.top + area.height;
     int y = area.top;
-    draw_heading(task, y++);
+    draw_heading(row, y++);
     draw_settings(task, y++);
     if (y < end && (task->state == STATE_RUNNING || task->state == STATE_PAUSED))
-        draw_speed(row, task, y++);
+        draw_speed(task, y++);
     else
         y = draw_outcome(row, task, y, end);
     draw_partitions(task, y + (end - y > partition_rows(task) + 1), end);

@@ -5,6 +5,12 @@
 #include "ui/state.h"
 
 Style detail_style(RunState state);
+/* A word for how the job or task is doing, which may be more exact than its state. */
+const char *detail_state_name(const RunRow *row);
+/* Adds a heading of at most about `width`: the name, then `news`, then the source and the target.
+ */
+void detail_describe(const RunRow *row, const char *news, int width, Buffer *title);
+void detail_draw_no_job(Area area);
 /* The lines that it would like. */
 int detail_height(const RunRow *row);
 void detail_draw(const RunRow *row, Area area);

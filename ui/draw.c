@@ -8,6 +8,7 @@
 #include <math.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 #include <wchar.h>
 
@@ -72,7 +73,7 @@ void draw_suspend(void)
 
 const char *draw_glyph(Glyph glyph)
 {
-    static const char *const glyphs[][2] = {{"-", "─"}, {"->", "→"}, {"~", "…"}};
+    static const char *const glyphs[][2] = {{"-", "─"}, {"->", "→"}, {"~", "…"}, {"x", "×"}};
     return glyphs[glyph][has_unicode()];
 }
 
@@ -120,6 +121,18 @@ static int take_fitting(Span *text, int width, Buffer *shown)
         *text = rest;
     }
     return used;
+}
+
+int draw_pass_character(Span *text)
+{
+    if (text->data[0] >= ' ' && text->data[0] < 127) {
+        *text = span_from(*text, 1);
+        return 1;
+    }
+    Buffer shown = {0};
+    const int width = take_character(text, &shown);
+    buffer_free(&shown);
+    return width;
 }
 
 int draw_width(Span text)
@@ -179,6 +192,51 @@ void draw_right(int y, int x, int width, Style style, const char *text)
     draw_text(y, spare > 0 ? x + spare : x, width, style, span_of(text));
 }
 
+/* Takes the next row of a text of several lines. */
+static Span take_row(Span *text, int width)
+{
+    Span rest = *text;
+    const Span line = span_cut(&rest, '\n');
+    const Span piece = draw_fitting(line, width);
+    *text = piece.length == line.length ? rest : span_from(*text, piece.length);
+    return piece;
+}
+
+int draw_count_lines(Span text, int width, int most)
+{
+    int count = 0;
+    for (; text.length > 0 && count <= most; count++)
+        take_row(&text, width);
+    return count;
+}
+
+int draw_wrapped(Area area, Style style, Span text)
+{
+    int y = 0;
+    for (; text.length > 0 && y < area.height; y++) {
+        const Span row = take_row(&text, area.width);
+        const int used = draw_text(area.top + y, area.left, area.width, style, row);
+        if (y + 1 == area.height && text.length > 0)
+            draw_text(area.top + y, area.left + MIN(used, area.width - 1), 1, style,
+                      span_of(draw_glyph(GLYPH_CUT)));
+    }
+    return y;
+}
+
+size_t draw_list_frame(Area area, size_t count, size_t selected, size_t *top)
+{
+    const size_t height = (size_t)MAX(area.height, 1);
+    *top = MIN(*top, count - MIN(count, height));
+    *top = MAX(MIN(*top, selected), selected + 1 - MIN(selected + 1, height));
+    if (selected < count)
+        draw_text(area.top + (int)(selected - *top), area.left + 1, 1, STYLE_BOLD, span_of(">"));
+    if (*top > 0)
+        draw_text(area.top, area.left, 1, STYLE_DIM, span_of("^"));
+    if (*top + height < count)
+        draw_text(area.top + area.height - 1, area.left, 1, STYLE_DIM, span_of("v"));
+    return MIN(count, *top + height);
+}
+
 static void put(int y, int x, const char *glyph)
 {
     if (x < COLS)
@@ -212,7 +270,7 @@ void draw_bar(int y, int x, int width, Style style, double fraction)
     }
 }
 
-void draw_sparkline(int y, int x, const double *values, size_t count)
+void draw_sparkline(int y, int x, const uint32_t *values, size_t count)
 {
     static const char *const levels[][8] = {{"_", "_", ".", "-", "-", "=", "=", "#"},
                                             {"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"}};
@@ -221,5 +279,5 @@ void draw_sparkline(int y, int x, const double *values, size_t count)
         largest = fmax(largest, values[i]);
     use_style(STYLE_ACCENT);
     for (size_t i = 0; i < count; i++)
-        put(y, x + (int)i, levels[has_unicode()][(int)(fmax(values[i], 0) / largest * 7 + 0.5)]);
+        put(y, x + (int)i, levels[has_unicode()][(int)(values[i] / largest * 7 + 0.5)]);
 }

@@ -5,6 +5,7 @@
 #include "base/span.h"
 
 #include <curses.h>
+#include <stdint.h>
 
 typedef enum {
     STYLE_PLAIN,
@@ -17,7 +18,16 @@ typedef enum {
     STYLE_ACCENT,
 } Style;
 
-typedef enum { GLYPH_RULE, GLYPH_ARROW, GLYPH_CUT } Glyph;
+typedef enum { GLYPH_RULE, GLYPH_ARROW, GLYPH_CUT, GLYPH_TIMES } Glyph;
+
+typedef struct {
+    int top, height, left, width;
+} Area;
+
+static inline Area area_below(Area area, int lines)
+{
+    return (Area){area.top + lines, area.height - lines, area.left, area.width};
+}
 
 /* Keys that bracket pasted text. */
 enum { KEY_PASTE_BEGIN = KEY_MAX + 1000, KEY_PASTE_END };
@@ -36,9 +46,17 @@ PRINTF_LIKE(5, 6) int draw_format(int y, int x, int width, Style style, const ch
 void draw_right(int y, int x, int width, Style style, const char *text);
 /* The start of `text` that fits `width`, broken after a blank where there is one. */
 Span draw_fitting(Span text, int width);
+/* Takes one character from `text`, and returns the columns that it needs. */
+int draw_pass_character(Span *text);
+/* The lines that `text` wraps to, or one more than `most`. */
+int draw_count_lines(Span text, int width, int most);
+/* Returns the lines used. What does not fit is marked as cut. */
+int draw_wrapped(Area area, Style style, Span text);
+/* Scrolls `*top` to the selected row, marks that and any rows out of sight, and returns the end. */
+size_t draw_list_frame(Area area, size_t count, size_t selected, size_t *top);
 void draw_rule(int y, const char *title);
 void draw_fill(int y, Style style);
 /* `fraction` is from 0 to 1. */
 void draw_bar(int y, int x, int width, Style style, double fraction);
 /* One column for each value, scaled to the largest. */
-void draw_sparkline(int y, int x, const double *values, size_t count);
+void draw_sparkline(int y, int x, const uint32_t *values, size_t count);

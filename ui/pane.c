@@ -15,8 +15,9 @@
 #include <pty.h>
 #include <stdlib.h>
 #include <unistd.h>
+#include <wctype.h>
 
-enum { HISTORY_LINES = 1000, ESCAPE = 27, CONTROL_C = 3, LONGEST_LINE = 4000 };
+enum { HISTORY_LINES = 1000, LONGEST_LINE = 4000 };
 
 struct Pane {
     EditLine *editor;
@@ -27,8 +28,9 @@ struct Pane {
 
     PaneKeySource *next_key;
     void *context;
-    wchar_t queue[8]; /* the rest of a key that libedit knows as several characters */
-    bool editing;
+    wchar_t queue[8];     /* the rest of a key that libedit knows as several characters */
+    const Prompt *prompt; /* NULL unless a line is being edited */
+    bool is_fresh;        /* its first text is still to be put in */
 };
 
 static const wchar_t *sequence_of(wint_t key)
@@ -59,28 +61,89 @@ static bool queue_key(Pane *pane)
     Key key;
     if (!pane->next_key(pane->context, &key))
         return false;
+    const bool recalls = key_is(key, CONTROL('P'), KEY_UP) || key_is(key, CONTROL('N'), KEY_DOWN) ||
+                         key_is(key, CONTROL('R'), 0);
+    if (recalls && !pane->prompt->is_command)
+        return true;
     if (key.is_function) {
         wcscpy(pane->queue, sequence_of(key.code));
         return true;
     }
+    if (key.is_pasted) { /* straight in, since vi could take it for commands */
+        const LineInfoW *line = el_wline(pane->editor);
+        if (line->lastchar - line->buffer < LONGEST_LINE)
+            el_winsertstr(pane->editor,
+                          (const wchar_t[]){iswcntrl(key.code) ? L' ' : (wchar_t)key.code, L'\0'});
+        return true;
+    }
     /* Alt and a letter arrive together. Escape by itself cancels, except that vi needs it. */
     wint_t letter = 0;
-    if (key.code == CONTROL_C || (key.code == ESCAPE && !is_vi(pane) && get_wch(&letter) != OK))
+    if (key.code == CONTROL('C') || (key.code == ESCAPE && !is_vi(pane) && get_wch(&letter) != OK))
         return false;
     const LineInfoW *line = el_wline(pane->editor);
     const bool full =
         line->lastchar - line->buffer >= LONGEST_LINE && key.code >= ' ' && key.code != 127;
     const bool second_colon = line->lastchar == line->buffer && key.code == ':';
-    pane->queue[0] = full || second_colon || key.code == '\t' ? L'\0' : (wchar_t)key.code;
+    pane->queue[0] = full || second_colon ? L'\0' : (wchar_t)key.code;
     pane->queue[1] = (wchar_t)letter;
     pane->queue[2] = L'\0';
     return true;
+}
+
+static void add_wide(Buffer *out, const wchar_t *text, const wchar_t *end)
+{
+    for (; text < end; text++)
+        utf8_add(out, (uint32_t)*text);
+}
+
+/* With `escaped`, as a shell would read it. */
+static void insert(EditLine *editor, Span text, bool escaped)
+{
+    for (uint32_t character; text.length > 0;) {
+        const size_t length = utf8_decode(text, &character);
+        text = span_from(text, length ? length : 1);
+        if (escaped && wcschr(L" \t\"'\\", (wchar_t)character))
+            el_winsertstr(editor, L"\\");
+        el_winsertstr(editor, (const wchar_t[]){length ? (wchar_t)character : L'?', L'\0'});
+    }
+}
+
+static unsigned char complete(EditLine *editor, wint_t key)
+{
+    (void)key;
+    Pane *pane;
+    el_get(editor, EL_CLIENTDATA, &pane);
+    if (!pane->prompt->complete)
+        return CC_NORM;
+    Buffer before = {0};
+    Completions completions = {0};
+    add_wide(&before, el_wline(editor)->buffer, el_wline(editor)->cursor);
+    pane->prompt->complete(pane->prompt->context, buffer_text(&before), &completions);
+    Span common = span_of(completions_common(&completions));
+    const Span typed = span_of(completions.typed);
+    /* What was typed is put right only if it is there as it reads, free of quotes. */
+    if (before.length >= typed.length &&
+        span_equal(span_from(buffer_span(&before), before.length - typed.length), typed))
+        el_wdeletestr(editor, (int)utf8_count(typed));
+    else
+        common = span_from(common, typed.length);
+    insert(editor, common, pane->prompt->is_command && !completions.open_quote);
+    if (pane->prompt->is_command && completions_are_final(&completions)) {
+        insert(editor, (Span){&completions.open_quote, completions.open_quote != '\0'}, false);
+        insert(editor, span_of(" "), false);
+    }
+    completions_free(&completions);
+    buffer_free(&before);
+    return CC_NORM;
 }
 
 static int read_character(EditLine *editor, wchar_t *character)
 {
     Pane *pane;
     el_get(editor, EL_CLIENTDATA, &pane);
+    if (pane->is_fresh && pane->prompt->typed)
+        insert(editor, span_of(pane->prompt->typed), false);
+    pane->is_fresh = false;
     while (pane->queue[0] == L'\0')
         if (!queue_key(pane))
             return 0;
@@ -102,7 +165,9 @@ static void set_up_editor(Pane *pane)
     el_wset(editor, EL_GETCFN, read_character);
     el_set(editor, EL_BIND, "^R", "em-inc-search-prev", NULL);
     el_set(editor, EL_BIND, "^W", "ed-delete-prev-word", NULL);
+    el_wset(editor, EL_ADDFN, L"gantry-complete", L"Complete the word", complete);
     el_source(editor, NULL);
+    el_set(editor, EL_BIND, "^I", "gantry-complete", NULL);
     el_set(editor, EL_BIND, "\033[3~", "ed-delete-next-char", NULL);
 }
 
@@ -133,12 +198,6 @@ Pane *pane_open(PaneKeySource *next_key, void *context, Error *error)
     return pane;
 }
 
-static void add_wide(Buffer *out, const wchar_t *text, const wchar_t *end)
-{
-    for (; text < end; text++)
-        utf8_add(out, (uint32_t)*text);
-}
-
 static void remember(Pane *pane, const char *line, Arena *arena)
 {
     HistEvent event;
@@ -148,13 +207,13 @@ static void remember(Pane *pane, const char *line, Arena *arena)
         history(pane->history, &event, H_SAVE, pane->history_path);
 }
 
-const char *pane_read_line(Pane *pane, const wchar_t *typed, Arena *arena)
+const char *pane_read_line(Pane *pane, const Prompt *prompt, Arena *arena)
 {
     int length = 0;
-    wcsncpy(pane->queue, typed, COUNT_OF(pane->queue) - 1);
-    pane->editing = true;
+    pane->prompt = prompt;
+    pane->is_fresh = true;
     const wchar_t *wide = el_wgets(pane->editor, &length);
-    pane->editing = false;
+    pane->prompt = NULL;
     if (!wide || length <= 0 || wide[length - 1] != L'\n')
         return NULL;
     Buffer bytes = {0};
@@ -162,14 +221,19 @@ const char *pane_read_line(Pane *pane, const wchar_t *typed, Arena *arena)
     const Span trimmed = span_trim(buffer_span(&bytes));
     const char *line = arena_copy(arena, trimmed.data, trimmed.length);
     buffer_free(&bytes);
-    if (line[0])
+    if (line[0] && prompt->is_command)
         remember(pane, line, arena);
     return line;
 }
 
 bool pane_is_editing(const Pane *pane)
 {
-    return pane->editing;
+    return pane->prompt != NULL;
+}
+
+void pane_add_text(const Pane *pane, Buffer *out)
+{
+    add_wide(out, el_wline(pane->editor)->buffer, el_wline(pane->editor)->lastchar);
 }
 
 int pane_draw(const Pane *pane, int y)
@@ -178,7 +242,8 @@ int pane_draw(const Pane *pane, int y)
     Buffer text = {0};
     /* A long line scrolls, so that the cursor stays in sight. */
     const wchar_t *first = line->cursor;
-    int cursor = 2;
+    const int left = 1 + draw_width(span_of(pane->prompt->label));
+    int cursor = left;
     for (; first > line->buffer; first--) {
         text.length = 0;
         add_wide(&text, first - 1, first);
@@ -189,8 +254,16 @@ int pane_draw(const Pane *pane, int y)
     }
     text.length = 0;
     add_wide(&text, first, line->lastchar);
-    draw_text(y, 1, 1, STYLE_BOLD, span_of(first > line->buffer ? draw_glyph(GLYPH_CUT) : ":"));
-    draw_text(y, 2, COLS, STYLE_PLAIN, buffer_span(&text));
+    draw_text(y, 1, COLS, STYLE_BOLD, span_of(pane->prompt->label));
+    if (first > line->buffer)
+        draw_text(y, left - 1, 1, STYLE_BOLD, span_of(draw_glyph(GLYPH_CUT)));
+    /* During a search, libedit keeps its pattern on a second line. */
+    Span search = buffer_span(&text);
+    const int used = draw_text(y, left, COLS, STYLE_PLAIN, span_cut(&search, '\n'));
+    if (search.length > 0) {
+        span_cut(&search, ':');
+        draw_format(y, left + used, COLS, STYLE_ACCENT, "   search: %.*s", SPAN_ARGS(search));
+    }
     buffer_free(&text);
     return cursor;
 }

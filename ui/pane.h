@@ -1,25 +1,29 @@
-/* The command line of the console: libedit does the editing, and curses the drawing. */
+/* The line at the foot of the console: libedit does the editing, and curses the drawing. */
 #pragma once
 
-#include "base/arena.h"
-#include "base/error.h"
-
-#include <wchar.h>
+#include "ui/completions.h"
+#include "ui/key.h"
 
 typedef struct Pane Pane;
 
 typedef struct {
-    wint_t code;
-    bool is_function; /* `code` is one of curses' KEY_ constants */
-} Key;
+    const char *label;
+    const char *typed; /* what the line starts as; may be NULL */
+    bool is_command;   /* it has a history, and a shell's quoting */
+    /* `before` is the line up to the cursor. May be NULL. */
+    void (*complete)(void *context, const char *before, Completions *completions);
+    void *context;
+} Prompt;
 
 /* Waits for a key while the console goes on. False when the console is to end. */
 typedef bool PaneKeySource(void *context, Key *key);
 
 Pane *pane_open(PaneKeySource *next_key, void *context, Error *error);
-/* Edits one line, which starts as `typed`. NULL if it was cancelled. */
-const char *pane_read_line(Pane *pane, const wchar_t *typed, Arena *arena);
+/* Edits one line. NULL if it was cancelled. */
+const char *pane_read_line(Pane *pane, const Prompt *prompt, Arena *arena);
 bool pane_is_editing(const Pane *pane);
+/* Adds the line as it stands. */
+void pane_add_text(const Pane *pane, Buffer *out);
 /* Draws the line being edited, and returns the column of its cursor. */
 int pane_draw(const Pane *pane, int y);
 void pane_close(Pane *pane);

@@ -3,14 +3,24 @@
 
 #include "run/status.h"
 
-enum { RUNS_HISTORY = 120, RUNS_WHOLE_JOB = -1 };
+#include <time.h>
+
+enum { RUNS_WHOLE_JOB = -1 };
+
+/* Settings that the operator has taken from hints, for the run's next resume or reload. */
+typedef struct {
+    Arena arena;
+    const char **settings;
+    size_t count, capacity;
+} Hints;
 
 typedef struct {
     Arena arena;
     RunStatus status;
-    double speeds[RUNS_HISTORY]; /* rows a second, oldest first */
-    size_t speed_count;
-    double sampled_at;
+    Hints hints;
+    bool was_launched;  /* from this console */
+    bool end_is_news;   /* it was seen running, or launched here, and its end has not been told */
+    bool is_superseded; /* the same job has run again since */
 } Run;
 
 typedef struct {
@@ -23,15 +33,26 @@ typedef struct {
     size_t count;
     RunRow *rows; /* the live runs first; a job of several tasks has a row for each too */
     size_t row_count, row_capacity;
-    size_t selected;
-    size_t live_count;
+    size_t selected, top;
+    size_t running_count, paused_count;
     bool follow_new; /* select the next run that appears */
+    Buffer filter;
+    struct timespec listed; /* when the folder had last changed, as of its last whole listing */
 } Runs;
 
-/* Reads what has changed. The selection stays on its job. */
-void runs_refresh(Runs *runs);
-/* NULL if there are no runs. */
+/* Reads what has changed; the selection stays on its job. False if there is more to read. */
+bool runs_refresh(Runs *runs);
+/* Leaves the rows whose job, state, task, source or target holds `text`. */
+void runs_filter(Runs *runs, const char *text);
+/* A run whose end is news, once. */
+const Run *runs_take_ended(Runs *runs);
+/* NULL if there are no rows. */
 const RunRow *runs_selected(const Runs *runs);
 /* The row's own task, or the one that its job is at. */
 const TaskStatus *runs_task_of(const RunRow *row);
+RunState runs_state_of(const RunRow *row);
+Counts runs_counts_of(const RunRow *row);
+/* Whether `run` is a reload of a load that has not finished. */
+bool runs_awaits_resume(const Runs *runs, const Run *run);
+void runs_drop_hints(Run *run);
 void runs_free(Runs *runs);

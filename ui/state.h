@@ -2,51 +2,78 @@
 #pragma once
 
 #include "ui/child.h"
+#include "ui/pager.h"
 #include "ui/pane.h"
+#include "ui/rejects.h"
 #include "ui/runs.h"
+#include "ui/textbox.h"
 
 typedef struct Console Console;
 
-typedef struct {
-    int top, height;
-} Area;
+typedef enum {
+    VIEW_JOBS,
+    VIEW_REJECTS,
+    VIEW_LOG,
+    VIEW_RECORD,
+    VIEW_CORRECTION,
+    VIEW_ANSWER,
+    VIEW_COUNT,
+} ViewId;
 
 typedef struct {
+    ViewId screen; /* the one that it is part of, or VIEW_COUNT for whichever opened it */
+    /* Reads what has changed. True if there is more to read at once. May be NULL. */
+    bool (*follow)(Console *console);
     void (*draw)(Console *console, Area area);
     /* By lines; the console turns pages and ends into lines. */
     void (*scroll_by)(Console *console, long lines);
-    const char *keys; /* for the footer: pairs of key and word, with '|' between all */
+    /* For a view that is typed into: false leaves the key to the table of actions. May be NULL. */
+    bool (*take_key)(Console *console, Key key);
+    const char *footer; /* names of actions, the most useful first */
 } View;
 
 typedef struct {
-    Buffer title, text;
-    size_t top; /* where in `text` the first line shown starts */
-} Pager;
+    char *run;
+    uint64_t read; /* bytes of its log */
+    Pager pager;
+} Log;
+
+typedef struct {
+    int y, x; /* y is -1 to hide it */
+} Cursor;
 
 struct Console {
     Runs runs;
+    Rejects rejects;
+    Log log;
+    Pager record, answer;
+    Textbox correction;
     Pane *pane;
     Children children;
-    const View *view;
+
+    ViewId view, answer_opener;
     Area view_area;
-    size_t list_top;
-    Pager pager;
+    Cursor cursor;
+    Buffer filters[VIEW_COUNT];
+    bool typing_filter;
 
     Buffer message; /* the answer to the last action, in up to a few lines */
-    bool message_is_error;
-    const char *question; /* awaits y or n */
+    Style message_style;
+    const char *question; /* awaits one key */
+    const char *keys;     /* of a prompt, for the footer: pairs of key and word, parted by '|' */
+
     double refresh_at;
     int signals;
     bool pasting, leaving;
 };
 
-extern const View view_jobs, view_pager;
+extern const View view_jobs, view_rejects, view_log, view_record, view_correction, view_answer;
 
-void view_pager_open(Console *console, const char *title, Span text);
+const View *console_view(ViewId id);
+/* Waits for a key while the console goes on. False when it is to end. */
+bool console_next_key(Console *console, Key *key);
 
-/* Shows `text` in the pane, or in the pager if it is long. */
-void console_say(Console *console, bool is_error, const char *title, Span text);
-/* Asks in the pane. Only a typed y is yes. */
-bool console_confirm(Console *console, const char *question);
-/* Opens the pane for one command, which starts as `typed`. */
-void console_prompt(Console *console, const wchar_t *typed);
+static inline const char *console_filter(Console *console)
+{
+    return buffer_text(&console->filters[console->view]);
+}

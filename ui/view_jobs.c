@@ -7,6 +7,8 @@
 #include <sys/param.h>
 #include <time.h>
 
+#define RELOAD_TAG " reload"
+
 typedef enum {
     AT_JOB,
     AT_STATE,
@@ -42,6 +44,15 @@ typedef struct {
     Counts counts;
 } Summary;
 
+static int name_width(const RunStatus *status)
+{
+    int width =
+        draw_width(span_of(status->job)) + (status->reload_of[0] ? (int)strlen(RELOAD_TAG) : 0);
+    for (size_t i = 0; status->task_count > 1 && i < status->task_count; i++)
+        width = MAX(width, draw_width(span_of(status->tasks[i].name)) + 2);
+    return width + 1;
+}
+
 static Grid lay_out(const Runs *runs)
 {
     Grid grid = {0};
@@ -52,7 +63,7 @@ static Grid lay_out(const Runs *runs)
     }
     int longest = 12;
     for (size_t i = 0; i < MIN(runs->count, 100); i++)
-        longest = MAX(longest, MIN((int)strlen(runs->items[i]->status.job) + 1, WIDEST_NAME));
+        longest = MAX(longest, MIN(name_width(&runs->items[i]->status), WIDEST_NAME));
     if (COLS >= columns[AT_PROGRESS].needs)
         grid.width[AT_PROGRESS] =
             MIN(MAX(spare - longest, spare * 2 / 5), WIDEST_BAR + PERCENT_WIDTH);
@@ -70,23 +81,17 @@ static Summary summarise(const RunRow *row)
     const RunStatus *status = &row->run->status;
     const TaskStatus *task = runs_task_of(row);
     const bool whole = row->task == RUNS_WHOLE_JOB;
-    const RunState state = whole ? status->state : task->state;
-    Summary summary = {
+    const char *state = detail_state_name(row);
+    return (Summary){
         .name = whole ? status->job : task->name,
-        .state = status_state_name(state),
-        .style = detail_style(state),
+        .state = state,
+        .style = strcmp(state, "stalled") == 0 ? STYLE_WARNING
+                 : row->run->is_superseded && status_has_ended(status->state)
+                     ? STYLE_DIM
+                     : detail_style(runs_state_of(row)),
         .progress = whole ? status_progress(status) : status_task_progress(task),
-        .counts = whole ? status_counts(status) : task->counts,
+        .counts = runs_counts_of(row),
     };
-    if (state == STATE_RUNNING && strcmp(task->held_back, "a lock") == 0) {
-        summary.state = "stalled";
-        summary.style = STYLE_WARNING;
-    } else if (state == STATE_WAITING && status_has_ended(status->state)) {
-        summary.state = "not run";
-    } else if (state == STATE_DONE && status->dry_run) {
-        summary.state = "dry run";
-    }
-    return summary;
 }
 
 static void draw_cell(const Grid *grid, int y, Column column, Style style, const char *text)
@@ -95,6 +100,13 @@ static void draw_cell(const Grid *grid, int y, Column column, Style style, const
         draw_text(y, grid->x[column], grid->width[column], style, span_of(text));
     else if (grid->width[column] > 0)
         draw_right(y, grid->x[column], grid->width[column], style, text);
+}
+
+static void draw_pending(const Grid *grid, int y, Column column, uint64_t count)
+{
+    char text[sizeof(ShortText) + 2];
+    snprintf(text, sizeof text, "(%s)", text_count(count).text);
+    draw_cell(grid, y, column, STYLE_DIM, text);
 }
 
 static void draw_times(const Grid *grid, int y, const RunRow *row)
@@ -121,9 +133,11 @@ static void draw_row(const Grid *grid, int y, const RunRow *row, bool selected)
 {
     const Summary summary = summarise(row);
     const int indent = row->task == RUNS_WHOLE_JOB ? 0 : 2;
-    draw_text(y, 1, 1, STYLE_BOLD, span_of(selected ? ">" : ""));
-    draw_text(y, grid->x[AT_JOB] + indent, grid->width[AT_JOB] - indent,
-              selected ? STYLE_BAR : STYLE_PLAIN, span_of(summary.name));
+    const char *tag = indent == 0 && row->run->status.reload_of[0] ? RELOAD_TAG : "";
+    const int x = grid->x[AT_JOB] + indent;
+    const int used = draw_text(y, x, grid->width[AT_JOB] - indent - (int)strlen(tag),
+                               selected ? STYLE_BAR : STYLE_PLAIN, span_of(summary.name));
+    draw_text(y, x + used, grid->width[AT_JOB] - used, STYLE_DIM, span_of(tag));
     draw_cell(grid, y, AT_STATE, summary.style, summary.state);
     if (grid->width[AT_PROGRESS] >= PERCENT_WIDTH) {
         const int bar = grid->width[AT_PROGRESS] - PERCENT_WIDTH;
@@ -131,31 +145,31 @@ static void draw_row(const Grid *grid, int y, const RunRow *row, bool selected)
         draw_format(y, grid->x[AT_PROGRESS] + bar, PERCENT_WIDTH, STYLE_PLAIN, " %3d%%",
                     (int)(summary.progress * 100));
     }
-    draw_cell(grid, y, AT_LOADED, STYLE_PLAIN, text_count(summary.counts.loaded).text);
-    draw_cell(grid, y, AT_REJECTED, summary.counts.rejected ? STYLE_WARNING : STYLE_PLAIN,
-              text_count(summary.counts.rejected).text);
+    /* A load that commits all or nothing would show only zeros until its end. */
+    const Counts pending = runs_task_of(row)->pending;
+    if (counts_read(summary.counts) == 0 && counts_read(pending) > 0) {
+        draw_pending(grid, y, AT_LOADED, pending.loaded);
+        draw_pending(grid, y, AT_REJECTED, pending.rejected);
+    } else {
+        draw_cell(grid, y, AT_LOADED, STYLE_PLAIN, text_count(summary.counts.loaded).text);
+        draw_cell(grid, y, AT_REJECTED, summary.counts.rejected ? STYLE_WARNING : STYLE_PLAIN,
+                  text_count(summary.counts.rejected).text);
+    }
     draw_times(grid, y, row);
 }
 
 static void draw_list(Console *console, Area area)
 {
-    const Runs *runs = &console->runs;
+    Runs *runs = &console->runs;
     const Grid grid = lay_out(runs);
     if (area.height > 1) {
         for (Column column = 0; column < AT_COUNT; column++)
             draw_cell(&grid, area.top, column, STYLE_DIM, columns[column].title);
-        area = (Area){area.top + 1, area.height - 1};
+        area = area_below(area, 1);
     }
-    const size_t height = (size_t)area.height;
-    size_t top = MIN(console->list_top, runs->row_count - MIN(runs->row_count, height));
-    top = MAX(MIN(top, runs->selected), runs->selected + 1 - MIN(runs->selected + 1, height));
-    console->list_top = top;
-    for (size_t i = top; i < MIN(runs->row_count, top + height); i++)
-        draw_row(&grid, area.top + (int)(i - top), &runs->rows[i], i == runs->selected);
-    if (top > 0)
-        draw_text(area.top, 0, 1, STYLE_DIM, span_of("^"));
-    if (top + height < runs->row_count)
-        draw_text(area.top + area.height - 1, 0, 1, STYLE_DIM, span_of("v"));
+    const size_t end = draw_list_frame(area, runs->row_count, runs->selected, &runs->top);
+    for (size_t i = runs->top; i < end; i++)
+        draw_row(&grid, area.top + (int)(i - runs->top), &runs->rows[i], i == runs->selected);
 }
 
 static void draw_welcome(Area area)
@@ -164,7 +178,7 @@ static void draw_welcome(Area area)
         "",
         "No job has run yet. Press : and type one of",
         "",
-        "  load FILE DATABASE    load a CSV file into a SQLite database",
+        "  load FILE DATABASE    load a CSV file into SQLite or postgresql://...",
         "  run FILE.ini          start the job in a control file",
         "",
     };
@@ -185,16 +199,20 @@ static void draw_jobs(Console *console, Area area)
 {
     const RunRow *row = runs_selected(&console->runs);
     if (!row) {
-        draw_welcome(area);
+        if (console->runs.count == 0)
+            draw_welcome(area);
+        else
+            draw_text(area.top + (area.height > 1), MARGIN, COLS, STYLE_PLAIN,
+                      span_of("No job matches the filter."));
         return;
     }
     /* The list gives way to the detail, down to a few rows. */
     const int wanted = (int)MIN(console->runs.row_count, 1000) + 1;
     const int least = MIN(MIN(wanted, FEWEST_LIST_ROWS + 1), area.height);
     const int list = MIN(MAX(area.height - detail_height(row), least), MAX(wanted + 1, least));
-    draw_list(console, (Area){area.top, list});
+    draw_list(console, (Area){area.top, list, 0, COLS});
     if (area.height - list > 1)
-        detail_draw(row, (Area){area.top + list, area.height - list});
+        detail_draw(row, area_below(area, list));
 }
 
 static void move_selection(Console *console, long lines)
@@ -204,5 +222,6 @@ static void move_selection(Console *console, long lines)
     runs->selected = (size_t)MAX(MIN((long)runs->selected + lines, last), 0);
 }
 
-const View view_jobs = {draw_jobs, move_selection,
-                        ":|command|p|pause/resume|+/-|rate|s|stop|Enter|rejects|?|help|q|quit"};
+const View view_jobs = {
+    VIEW_JOBS, .draw = draw_jobs, .scroll_by = move_selection,
+    .footer = "command toggle faster rejects stop filter reload toggle-suc clear-run help close"};

@@ -55,6 +55,11 @@ char *arena_copy(Arena *arena, const char *bytes, size_t length)
     return copy;
 }
 
+Span arena_span(Arena *arena, Span bytes)
+{
+    return (Span){arena_copy(arena, bytes.data, bytes.length), bytes.length};
+}
+
 char *arena_strdup(Arena *arena, const char *text)
 {
     return arena_copy(arena, text, strlen(text));

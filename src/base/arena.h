@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/memory.h"
+#include "base/span.h"
 
 typedef struct ArenaChunk ArenaChunk;
 
@@ -20,6 +21,7 @@ __attribute__((returns_nonnull)) void *arena_zeroed(Arena *arena, size_t size);
 /* A copy of `length` bytes, with a NUL after them. */
 __attribute__((returns_nonnull)) char *arena_copy(Arena *arena, const char *bytes, size_t length);
 __attribute__((returns_nonnull)) char *arena_strdup(Arena *arena, const char *text);
+Span arena_span(Arena *arena, Span bytes);
 /* Moves a malloc'ed string into the arena. */
 __attribute__((returns_nonnull)) char *arena_adopt(Arena *arena, char *text);
 PRINTF_LIKE(2, 3) char *arena_printf(Arena *arena, const char *format, ...);

@@ -21,6 +21,13 @@ const char *path_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
+const char *path_resolve(Arena *arena, const char *folder, const char *name)
+{
+    const char *home = getenv("HOME");
+    return home && strncmp(name, "~/", 2) == 0 ? path_join(arena, home, name + 2)
+                                               : path_join(arena, folder, name);
+}
+
 const char *path_folder(Arena *arena, const char *path)
 {
     const size_t length = (size_t)(path_name(path) - path);
@@ -43,6 +50,12 @@ const char *path_canonical(Arena *arena, const char *path)
     real = realpath(folder[0] ? folder : ".", NULL);
     return real ? path_join(arena, arena_adopt(arena, real), path_name(path))
                 : arena_strdup(arena, path);
+}
+
+const char *path_shortened(Arena *arena, const char *path)
+{
+    const char *here = arena_printf(arena, "%s/", path_canonical(arena, "."));
+    return span_starts_with(span_of(path), here) ? path + strlen(here) : path;
 }
 
 bool path_same_file(const char *a, const char *b)

@@ -50,6 +50,11 @@ static inline bool is_blank(char c)
     return c == ' ' || c == '\t';
 }
 
+static inline bool is_line_end(int c)
+{
+    return c == '\n' || c == '\r';
+}
+
 static inline bool is_digit(char c)
 {
     return c >= '0' && c <= '9';
@@ -66,8 +71,7 @@ static inline Span span_trim(Span span)
 
 static inline Span span_without_line_end(Span span)
 {
-    while (span.length > 0 &&
-           (span.data[span.length - 1] == '\n' || span.data[span.length - 1] == '\r'))
+    while (span.length > 0 && is_line_end(span.data[span.length - 1]))
         span.length--;
     return span;
 }

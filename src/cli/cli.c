@@ -17,6 +17,7 @@ static const Command commands[] = {
     {"run", "FILE.ini [SETTING...]", "the job in a control file", 1, true, JOB_FLAGS, cli_run},
     {"resume", "JOB [SETTING...]", "repeat a job's command, with --resume", 1, true,
      FLAG_DETACH | FLAG_JSON, cli_resume},
+    {"reload", "JOB [SETTING...]", "load a job's rejects again", 1, true, JOB_FLAGS, cli_reload},
     {"check", "FILE.ini [SETTING...]", "check file, sources and target", 1, true,
      FLAG_RESUME | FLAG_AGAIN, cli_check},
     {"jobs", "", "running and recent jobs", 0, false, FLAG_JSON, cli_jobs},
@@ -24,6 +25,7 @@ static const Command commands[] = {
     {"wait", "JOB", "wait for a job, and exit as it does", 1, false, FLAG_JSON, cli_wait},
     {"log", "JOB", "a job's log and its rejects", 1, false, 0, cli_log},
     {"cmd", "JOB [ID] COMMAND", "steer a running job", 1, true, 0, cli_cmd},
+    {"clear", "[JOB...]", "forget these runs, or all that are over", 0, true, 0, cli_clear},
     {"demo", "", "the console, on a generated sample job", 0, false, 0, cli_demo},
     {"help", "[COMMAND|settings]", "this list, one command, or all settings", 0, true, 0, help},
     {0},
@@ -52,6 +54,14 @@ const Command *cli_find(const char *name)
         if (strcmp(command->name, name) == 0)
             return command;
     return NULL;
+}
+
+const char *cli_flag_name(size_t index, Flag *flag)
+{
+    if (index >= COUNT_OF(flags))
+        return NULL;
+    *flag = flags[index].flag;
+    return flags[index].name;
 }
 
 static void print_flags(unsigned wanted)
@@ -144,7 +154,11 @@ static bool sort_words(Call *call, const char *const *words, size_t count, Error
     bool flags_end = false;
     for (size_t i = 0; i < count; i++) {
         const bool dashed = !flags_end && strncmp(words[i], "--", 2) == 0;
-        if (dashed && words[i][2] == '\0') {
+        if (strcmp(words[i], "=") == 0 && i + 1 < count && call->word_count > operands) {
+            /* "rate = 50", as a control file has it. */
+            const char **key = &sorted[call->word_count - 1];
+            *key = arena_printf(&call->arena, "%s=%s", *key ? *key : "", words[++i]);
+        } else if (dashed && words[i][2] == '\0') {
             flags_end = true;
         } else if (dashed && !strchr(words[i], '=')) {
             if (!take_flag(call, words[i], error))
@@ -183,11 +197,11 @@ static ExitCode dispatch(Call *call, const char *const *words, size_t count)
                                                           : report_error(&error);
 }
 
-ExitCode cli_main(const char *const *words, size_t count, OpenConsole *open_console)
+ExitCode cli_main(const char *const *words, size_t count, Host host)
 {
     if (count == 0)
-        return open_console(NULL);
-    Call call = {.open_console = open_console};
+        return host.open_console(NULL);
+    Call call = {.host = host};
     const ExitCode code = dispatch(&call, words, count);
     arena_free(&call.arena);
     if (fflush(stdout) == 0 || code != EXIT_DONE)

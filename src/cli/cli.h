@@ -12,8 +12,13 @@ typedef enum {
     FLAG_JSON = 16,
 } Flag;
 
-/* Opens the console, with `hint` in its pane if that is not NULL. */
-typedef ExitCode OpenConsole(const char *hint);
+/* What a command can ask of the shell or the console that it was typed in. Either may be NULL. */
+typedef struct {
+    /* With `hint` in its pane, unless that is NULL. */
+    ExitCode (*open_console)(const char *hint);
+    /* Whether the operator typed `answer` to the question. */
+    bool (*challenge)(const char *question, const char *answer);
+} Host;
 
 typedef struct Command Command;
 
@@ -22,7 +27,7 @@ typedef struct {
     const char **words; /* after the command's name, without the flags */
     size_t word_count;
     unsigned flags;
-    OpenConsole *open_console; /* NULL inside the console */
+    Host host;
     Arena arena;
 } Call;
 
@@ -37,7 +42,9 @@ struct Command {
 };
 
 /* `words` follow the program's name. */
-ExitCode cli_main(const char *const *words, size_t count, OpenConsole *open_console);
+ExitCode cli_main(const char *const *words, size_t count, Host host);
+/* The name of a flag; NULL past the last. */
+const char *cli_flag_name(size_t index, Flag *flag);
 /* Ends with one whose name is NULL. */
 const Command *cli_commands(void);
 const Command *cli_find(const char *name);
@@ -45,6 +52,8 @@ const Command *cli_find(const char *name);
 ExitCode cli_load(Call *call);
 ExitCode cli_run(Call *call);
 ExitCode cli_resume(Call *call);
+ExitCode cli_reload(Call *call);
+ExitCode cli_clear(Call *call);
 ExitCode cli_check(Call *call);
 ExitCode cli_jobs(Call *call);
 ExitCode cli_status(Call *call);

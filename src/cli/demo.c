@@ -39,7 +39,7 @@ static bool write_orders(const char *path)
 
 ExitCode cli_demo(Call *call)
 {
-    if (!call->open_console || !isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO)) {
+    if (!call->host.open_console || !isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO)) {
         report_line("the demo opens the console, so it needs a terminal of its own");
         return EXIT_REFUSED;
     }
@@ -51,9 +51,9 @@ ExitCode cli_demo(Call *call)
         report_line("cannot write the demo's files in %s: %m", folder);
         return EXIT_FAILED;
     }
-    ExitCode code = cli_main((const char *const[]){"run", "demo.ini", "--detach"}, 3, NULL);
+    ExitCode code = cli_main((const char *const[]){"run", "demo.ini", "--detach"}, 3, call->host);
     if (code == EXIT_DONE)
-        code = call->open_console(
+        code = call->host.open_console(
             "This load is held to 10,000 rows a second. Press : and type rate=unlimited\n"
             "Or first try rate=50000/s, pause, resume, or create_suc=true.");
     report_line("the demo's files are in %s; remove that folder when you are done", folder);

@@ -1,13 +1,11 @@
-/* The commands that make a job: load, run, resume and check. */
-#include "cli/cli.h"
+/* Runs a job here or in the background, and the commands that describe one: load, run, check. */
+#include "cli/launch.h"
 
 #include "base/file.h"
 #include "base/path.h"
 #include "cli/report.h"
 #include "control/control_file.h"
 #include "control/setting_list.h"
-#include "job/job.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -55,7 +53,7 @@ static void show_start(void *context, const RunStatus *status)
     close(audience->parent);
 }
 
-static JobOptions options_of(Call *call, Span control_file)
+JobOptions launch_options(Call *call, Span control_file)
 {
     const char **words = ARENA_NEW(&call->arena, const char *, call->word_count + 2);
     words[0] = call->command->name;
@@ -87,9 +85,25 @@ static ExitCode run_checked_job(Job *job, const Audience *audience)
     return job_status(job)->exit;
 }
 
-static ExitCode run_here(Call *call, Settings *settings, Span control_file, int parent)
+static bool approve_truncates(Call *call, const Job *job)
 {
-    const JobOptions options = options_of(call, control_file);
+    const RunStatus *status = job_status(job);
+    for (size_t i = 0; call->host.challenge && i < status->task_count; i++) {
+        const TaskStatus *task = &status->tasks[i];
+        const char *question = arena_printf(
+            &call->arena, "%s will delete every row of %s in %s. To go on, type the table's name.",
+            status->job, task->table, task->target);
+        if (job_will_truncate(job, i) && !call->host.challenge(question, task->table)) {
+            report_line("nothing was done: the name %s was not typed", task->table);
+            return false;
+        }
+    }
+    return true;
+}
+
+static ExitCode run_here(Call *call, Settings *settings, const JobOptions *options,
+                         const char *path, int parent)
+{
     const char *terminal = getenv("TERM");
     Audience audience = {
         .flags = call->flags,
@@ -98,20 +112,21 @@ static ExitCode run_here(Call *call, Settings *settings, Span control_file, int 
         .parent = parent,
     };
     Job *job =
-        job_new(settings, &options, (JobObserver){show_note, show_start, show_progress, &audience});
+        job_new(settings, options, (JobObserver){show_note, show_start, show_progress, &audience});
     Diagnostics diagnostics = {0};
     ExitCode code = job_check(job, &diagnostics);
-    report_diagnostics(&diagnostics, call->words[0]);
-    if (code == EXIT_DONE && options.check_only)
+    report_diagnostics(&diagnostics, path);
+    if (code == EXIT_DONE && options->check_only)
         fprintf(stderr, "%s: ready to run\n", job_status(job)->job);
     else if (code == EXIT_DONE)
-        code = run_checked_job(job, &audience);
+        code = approve_truncates(call, job) ? run_checked_job(job, &audience) : EXIT_REFUSED;
     diagnostics_free(&diagnostics);
     job_free(job);
     return code;
 }
 
-static ExitCode run_detached(Call *call, Settings *settings, Span control_file)
+static ExitCode run_detached(Call *call, Settings *settings, const JobOptions *options,
+                             const char *path)
 {
     int started[2];
     fflush(NULL);
@@ -122,7 +137,7 @@ static ExitCode run_detached(Call *call, Settings *settings, Span control_file)
     }
     if (child == 0) {
         close(started[0]);
-        _exit((int)run_here(call, settings, control_file, started[1]));
+        _exit((int)run_here(call, settings, options, path, started[1]));
     }
     close(started[1]);
     char byte;
@@ -135,39 +150,52 @@ static ExitCode run_detached(Call *call, Settings *settings, Span control_file)
                                                                     : EXIT_FAILED;
 }
 
+ExitCode launch_job(Call *call, Settings *settings, const JobOptions *options, const char *path,
+                    const Diagnostics *diagnostics)
+{
+    report_diagnostics(diagnostics, path);
+    if (diagnostics->count > 0)
+        return EXIT_REFUSED;
+    return call->flags & FLAG_DETACH ? run_detached(call, settings, options, path)
+                                     : run_here(call, settings, options, path, -1);
+}
+
 /* Applies the command line's settings and runs the job. Frees `settings` and `diagnostics`. */
 static ExitCode launch(Call *call, Settings *settings, Span control_file, Diagnostics *diagnostics)
 {
     for (size_t i = call->command->operand_count; i < call->word_count; i++)
         setting_list_apply(settings, call->words[i], diagnostics);
     settings_finish(settings, diagnostics);
-    report_diagnostics(diagnostics, call->words[0]);
-    ExitCode code = EXIT_REFUSED;
-    if (diagnostics->count == 0)
-        code = call->flags & FLAG_DETACH ? run_detached(call, settings, control_file)
-                                         : run_here(call, settings, control_file, -1);
+    const JobOptions options = launch_options(call, control_file);
+    const ExitCode code = launch_job(call, settings, &options, call->words[0], diagnostics);
     diagnostics_free(diagnostics);
     settings_free(settings);
     return code;
 }
 
-ExitCode cli_load(Call *call)
+void launch_describe_load(Settings *settings, const char *source, const char *target,
+                          Diagnostics *diagnostics)
 {
-    const char *name = strcmp(call->words[0], "-") == 0 ? "stdin" : path_name(call->words[0]);
-    Settings settings;
-    Diagnostics diagnostics = {0};
-    settings_init(&settings, name);
-    settings_add_task(&settings, name, 0);
-    static const char *const keys[] = {"source", "target"};
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+    const char *name = strcmp(source, "-") == 0 ? "stdin" : path_name(source);
+    const Setting given[] = {{.key = "source", .value = source},
+                             {.key = "target", .value = target}};
+    settings_init(settings, name);
+    settings_add_task(settings, name, 0);
+    for (size_t i = 0; i < COUNT_OF(given); i++) {
         Change change;
         Error error;
-        if (settings_prepare(&settings, &(Setting){.key = keys[i], .value = call->words[i]}, "",
-                             &change, &error))
-            settings_apply(&settings, &change);
+        if (settings_prepare(settings, &given[i], "", &change, &error))
+            settings_apply(settings, &change);
         else
-            diagnostics_add(&diagnostics, 0, "%s", error.message);
+            diagnostics_add(diagnostics, 0, "%s", error.message);
     }
+}
+
+ExitCode cli_load(Call *call)
+{
+    Settings settings;
+    Diagnostics diagnostics = {0};
+    launch_describe_load(&settings, call->words[0], call->words[1], &diagnostics);
     return launch(call, &settings, span_of(""), &diagnostics);
 }
 
@@ -194,43 +222,4 @@ ExitCode cli_run(Call *call)
 ExitCode cli_check(Call *call)
 {
     return cli_run(call);
-}
-
-static bool find_launch(Call *call, Launch *launch, Error *error)
-{
-    RunStatus status;
-    if (!folder_find(call->words[0], true, &call->arena, &status, error))
-        return false;
-    if (!status_has_ended(status.state))
-        return error_refuse(error, "%s is still %s; to end a pause, use: gantry cmd %s resume",
-                            status.job, status_state_name(status.state), call->words[0]);
-    if (!folder_read_launch(status.run, &call->arena, launch))
-        return error_refuse(error, "the command of run %s is not on record", status.run);
-    for (size_t i = 0; i < launch->word_count; i++)
-        if (strstr(launch->words[i], "***"))
-            return error_refuse(
-                error,
-                "that command held a password, which is not kept; give it again with --resume");
-    return chdir(launch->directory) == 0 ||
-           error_refuse(error, "cannot enter %s: %m", launch->directory);
-}
-
-ExitCode cli_resume(Call *call)
-{
-    Launch launch;
-    Error error;
-    if (!find_launch(call, &launch, &error))
-        return report_error(&error);
-    const char **words =
-        ARENA_NEW(&call->arena, const char *, launch.word_count + call->word_count + 3);
-    size_t count = launch.word_count;
-    memcpy(words, launch.words, count * sizeof *words);
-    for (size_t i = 1; i < call->word_count; i++)
-        words[count++] = call->words[i];
-    words[count++] = "--resume";
-    if (call->flags & FLAG_DETACH)
-        words[count++] = "--detach";
-    if (call->flags & FLAG_JSON)
-        words[count++] = "--json";
-    return cli_main(words, count, NULL);
 }

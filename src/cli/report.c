@@ -157,7 +157,8 @@ static void print_task(FILE *out, const RunStatus *status, const TaskStatus *tas
         buffer_free(&job);
     }
     if (task->counts.rejected > 0 && task->files_on[STATUS_ERR] && !status->dry_run)
-        fprintf(out, "    the rejected records are in %s\n", task->err_file);
+        fprintf(out, "    the rejected records %s in %s\n", status->reload_of[0] ? "stay" : "are",
+                task->err_file);
     if (task->message[0])
         fprintf(out, "    %s\n", task->message);
 }
@@ -167,8 +168,8 @@ void report_summary(FILE *out, const RunStatus *status, bool with_partitions)
     const double seconds =
         (status->finished > 0 ? status->finished : clock_wall()) - status->started;
     const bool ended = status_has_ended(status->state);
-    fprintf(out, "%s: %s%s%s", status->job, status->dry_run ? "dry run " : "",
-            status_state_name(status->state),
+    fprintf(out, "%s: %s%s%s%s", status->job, status->reload_of[0] ? "reload " : "",
+            status->dry_run ? "dry run " : "", status_state_name(status->state),
             ended && status->exit == EXIT_REJECTS ? " with rejects" : "");
     if (status->state != STATE_DEAD)
         fprintf(out, " %s %s", status->state == STATE_DONE ? "in" : "after",
@@ -176,6 +177,13 @@ void report_summary(FILE *out, const RunStatus *status, bool with_partitions)
     fprintf(out, " (run %s)\n", status->run);
     for (size_t i = 0; i < status->task_count; i++)
         print_task(out, status, &status->tasks[i], with_partitions);
+    if (status->state == STATE_DONE && status->exit == EXIT_REJECTS && !status->dry_run &&
+        status->tasks[0].files_on[STATUS_ERR]) {
+        Buffer job = {0};
+        fprintf(out, "To try them again, corrected or with a hint: gantry reload %s [SETTING]\n",
+                quoted_job(status, &job));
+        buffer_free(&job);
+    }
     if (ended && status->state != STATE_DONE && !status->dry_run) {
         Buffer job = {0};
         fprintf(out, "To go on: gantry resume %s%s\n", quoted_job(status, &job),

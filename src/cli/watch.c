@@ -18,7 +18,9 @@ static void print_job_row(const RunStatus *status)
     printf("%s%*s %-8s %3d%% %12s %9s  %s%s\n", status->job, padding > 0 ? padding : 0, "",
            status_state_name(status->state), (int)(status_progress(status) * 100),
            text_count(counts.loaded).text, text_count(counts.rejected).text, status->run,
-           status->dry_run ? " dry run" : "");
+           status->dry_run        ? " dry run"
+           : status->reload_of[0] ? " reload"
+                                  : "");
 }
 
 ExitCode cli_jobs(Call *call)

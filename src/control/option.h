@@ -89,6 +89,7 @@ typedef struct {
     bool live;           /* may change while the job runs */
     const char *choices; /* separated by '|' */
     int64_t min, max;
+    const char *examples; /* to complete a value by, where it has no choices; separated by '|' */
 } Option;
 
 typedef enum { UNIT_PLAIN, UNIT_UNLIMITED, UNIT_PERCENT, UNIT_BYTES } Unit;
@@ -104,6 +105,8 @@ typedef struct {
 } OptionValue;
 
 const Option *option_get(OptionId id);
+/* Values to offer for it, separated by '|'. */
+const char *option_suggestions(OptionId id);
 /* Ignores case, and takes '-' for '_'. On failure, the error suggests a spelling. */
 bool option_find(Span key, OptionScope scope, OptionId *id, Error *error);
 bool option_exists(Span key);

@@ -163,10 +163,7 @@ static bool parse_name(const char *text)
 
 static const char *resolve(const char *path, const char *folder, Arena *arena)
 {
-    const char *home = getenv("HOME");
-    if (home && strncmp(path, "~/", 2) == 0)
-        return path_join(arena, home, path + 2);
-    return strcmp(path, "-") == 0 ? path : path_join(arena, folder, path);
+    return strcmp(path, "-") == 0 ? path : path_resolve(arena, folder, path);
 }
 
 static bool read_sql_file(const char *folder, Arena *arena, OptionValue *value, Error *error)

@@ -12,7 +12,8 @@ static const Option options[OPTION_COUNT] = {
                          .help = "run the tasks together"},
     [OPTION_ON_FAILURE] = {"on_failure", SYNTAX_CHOICE, SCOPE_JOB, "stop",
                            "whether later tasks run after one fails", .choices = "stop|continue"},
-    [OPTION_TARGET] = {"target", SYNTAX_TARGET, SCOPE_TASK, NULL, .help = "the database"},
+    [OPTION_TARGET] = {"target", SYNTAX_TARGET, SCOPE_TASK, NULL, .help = "the database",
+                       .examples = "postgresql://"},
     [OPTION_TABLE] = {"table", SYNTAX_NAME, SCOPE_TASK, NULL, .help = "the table to fill"},
     [OPTION_SOURCE] = {"source", SYNTAX_PATH, SCOPE_TASK, NULL, .help = "the file or glob to load"},
     [OPTION_FORMAT] = {"format", SYNTAX_CHOICE, SCOPE_TASK, "delimited", "the kind of source",
@@ -20,10 +21,13 @@ static const Option options[OPTION_COUNT] = {
     [OPTION_ENCODING] = {"encoding", SYNTAX_CHOICE, SCOPE_TASK, "utf-8", "the source's encoding",
                          .choices = "utf-8|utf8"},
     [OPTION_DELIMITER] = {"delimiter", SYNTAX_DELIMITER, SCOPE_TASK, NULL,
-                          .help = "what separates fields"},
-    [OPTION_QUOTE] = {"quote", SYNTAX_CHARACTER, SCOPE_TASK, "\"", .help = "what encloses a field"},
+                          .help = "what separates fields",
+                          .examples = "comma|semicolon|tab|pipe|space"},
+    [OPTION_QUOTE] = {"quote", SYNTAX_CHARACTER, SCOPE_TASK, "\"", .help = "what encloses a field",
+                      .examples = "none"},
     [OPTION_ESCAPE] = {"escape", SYNTAX_CHARACTER, SCOPE_TASK, "none",
-                       .help = "what makes a quote literal inside quotes"},
+                       .help = "what makes a quote literal inside quotes",
+                       .examples = "none|backslash"},
     [OPTION_HEADER] = {"header", SYNTAX_BOOLEAN, SCOPE_TASK, NULL,
                        .help = "whether the first record names the fields"},
     [OPTION_SKIP] = {"skip", SYNTAX_COUNT, SCOPE_TASK, NULL, "lines to pass over first",
@@ -39,11 +43,14 @@ static const Option options[OPTION_COUNT] = {
     [OPTION_ROUND] = {"round", SYNTAX_BOOLEAN, EITHER, "false",
                       .help = "round what has more digits than its column"},
     [OPTION_DATE_FORMAT] = {"date_format", SYNTAX_DATE_FORMAT, EITHER, NULL,
-                            .help = "how dates are written, as in %d/%m/%Y"},
+                            .help = "how dates are written, as in %d/%m/%Y",
+                            .examples = "%d/%m/%Y|%m/%d/%Y|%d.%m.%Y|%Y%m%d|%d-%b-%Y"},
     [OPTION_DECIMAL_MARK] = {"decimal_mark", SYNTAX_CHARACTER, EITHER, ".",
-                             "the mark before decimals", .choices = ".|,"},
+                             "the mark before decimals", .choices = ".|,",
+                             .examples = "point|comma"},
     [OPTION_THOUSANDS_MARK] = {"thousands_mark", SYNTAX_CHARACTER, EITHER, "none",
-                               "the mark between thousands", .choices = "none|,|.|'|_| "},
+                               "the mark between thousands", .choices = "none|,|.|'|_| ",
+                               .examples = "none|comma|point|space"},
     [OPTION_OPERATION] = {"operation", SYNTAX_CHOICE, SCOPE_TASK, "insert",
                           "insert, upsert, update or delete",
                           .choices = "insert|upsert|update|delete"},
@@ -63,7 +70,8 @@ static const Option options[OPTION_COUNT] = {
     [OPTION_COMMIT_ROWS] = {"commit_rows", SYNTAX_COUNT, SCOPE_TASK, "auto", "records in a batch",
                             .live = true, .choices = "auto", .min = 1, .max = INT64_MAX},
     [OPTION_MAX_REJECTS] = {"max_rejects", SYNTAX_LIMIT, SCOPE_TASK, "1000",
-                            "rejects allowed: 1000, 2% or unlimited", .live = true},
+                            "rejects allowed: 1000, 2% or unlimited", .live = true,
+                            .examples = "unlimited|0|1000|1%"},
     [OPTION_CREATE_ERR] = {"create_err", SYNTAX_BOOLEAN, SCOPE_TASK, "true",
                            "write rejected records to TASK.ERR", .live = true},
     [OPTION_CREATE_SUC] = {"create_suc", SYNTAX_BOOLEAN, SCOPE_TASK, "false",
@@ -87,14 +95,18 @@ static const Option options[OPTION_COUNT] = {
     [OPTION_LEDGER] = {"ledger", SYNTAX_NAME, SCOPE_TASK, "gantry_ledger",
                        .help = "the table that records progress"},
     [OPTION_RATE] = {"rate", SYNTAX_RATE, SCOPE_TASK, "unlimited",
-                     "5000/s, 300/min, 20MB/s or unlimited", .live = true},
+                     "5000/s, 300/min, 20MB/s or unlimited", .live = true,
+                     .examples = "unlimited|300/min|5000/s|20MB/s"},
     [OPTION_COMMAND_ID] = {"command_id", SYNTAX_NAME, SCOPE_TASK, NULL,
                            .help = "another name to steer the task by"},
-    [OPTION_TYPE] = {"type", SYNTAX_TYPE, SCOPE_COLUMN, "auto", .help = "the column's type"},
+    [OPTION_TYPE] =
+        {"type", SYNTAX_TYPE, SCOPE_COLUMN, "auto", .help = "the column's type",
+         .examples =
+             "text|integer|decimal|float|boolean|date|time|timestamp|timestamptz|blob|auto|ignore"},
     [OPTION_FROM] = {"from", SYNTAX_NAME, SCOPE_COLUMN, NULL,
                      .help = "the name or number of the column's field"},
     [OPTION_VALUE] = {"value", SYNTAX_TEXT, SCOPE_COLUMN, NULL,
-                      .help = "a constant, $file or $line"},
+                      .help = "a constant, $file or $line", .examples = "$file|$line"},
 };
 
 /* Names that are fixed for features still to come. They are not spelling mistakes. */
@@ -106,6 +118,15 @@ static const char *const planned[] = {"destination",   "query",  "line_end",  "p
 const Option *option_get(OptionId id)
 {
     return &options[id];
+}
+
+const char *option_suggestions(OptionId id)
+{
+    const Option *option = &options[id];
+    return option->examples                   ? option->examples
+           : option->syntax == SYNTAX_BOOLEAN ? "true|false"
+           : option->choices                  ? option->choices
+                                              : "";
 }
 
 static bool key_is(Span key, const char *name)

@@ -50,6 +50,9 @@ bool setting_list_next(Span *rest, Arena *arena, Setting *setting, Error *error)
     if (!read_head(*rest, &head))
         return error_refuse(error, "\"%s\" is not a setting; write key=value", rest->data);
     Span value = span_from(*rest, head.length);
+    /* Only in "key = value" is a blank after the sign not part of the value. */
+    if (is_blank(value.data[-2]))
+        value = span_from(value, strspn(value.data, " \t"));
     *rest = span_from(*rest, rest->length);
     for (const char *comma = strchr(value.data, ','); comma; comma = strchr(comma + 1, ',')) {
         /* An unknown key splits too where it can, so that a slip is reported, not taken as data. */

@@ -28,6 +28,25 @@ TaskSettings *settings_add_task(Settings *settings, const char *name, size_t lin
     return settings->tasks[settings->task_count++] = task;
 }
 
+TaskSettings *settings_copy_task(Settings *settings, const TaskSettings *task)
+{
+    TaskSettings *copy = memcpy(ARENA_NEW(&settings->arena, TaskSettings, 1), task, sizeof *task);
+    copy->columns = memory_zeroed(task->column_count + 1, sizeof(ColumnSettings *));
+    copy->column_capacity = task->column_count + 1;
+    for (size_t i = 0; i < task->column_count; i++)
+        copy->columns[i] = task->columns[i];
+    return copy;
+}
+
+void settings_replace_tasks(Settings *settings, TaskSettings *const *tasks, size_t count)
+{
+    for (size_t i = 0; i < settings->task_count; i++)
+        free(settings->tasks[i]->columns);
+    RESERVE(settings->tasks, settings->task_capacity, count);
+    memcpy(settings->tasks, tasks, count * sizeof(TaskSettings *));
+    settings->task_count = count;
+}
+
 TaskSettings *settings_find_task(const Settings *settings, const char *id, Error *error)
 {
     for (size_t i = 0; i < settings->task_count; i++)
@@ -182,7 +201,7 @@ static void check_task(const Settings *settings, const TaskSettings *task, Diagn
     for (size_t i = 0; i < settings->task_count; i++) {
         const TaskSettings *other = settings->tasks[i];
         const char *id = values[OPTION_COMMAND_ID].text;
-        if (id && other != task &&
+        if (id && other->line != task->line &&
             (strcasecmp(other->name, id) == 0 ||
              (other->line < task->line && option_is(&other->values[OPTION_COMMAND_ID], id))))
             diagnostics_add(diagnostics, task->line, "command_id %s already means the task %s", id,

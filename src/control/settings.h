@@ -53,6 +53,9 @@ typedef struct {
 void settings_init(Settings *settings, const char *job_name);
 /* The task starts with what the job has been given so far. */
 TaskSettings *settings_add_task(Settings *settings, const char *name, size_t line);
+/* The copy is not among the job's tasks. It shares the columns, which must not change any more. */
+TaskSettings *settings_copy_task(Settings *settings, const TaskSettings *task);
+void settings_replace_tasks(Settings *settings, TaskSettings *const *tasks, size_t count);
 /* By name or command_id. On failure, the error lists the valid ones. */
 TaskSettings *settings_find_task(const Settings *settings, const char *id, Error *error);
 ColumnSettings *settings_find_column(const TaskSettings *task, const char *name);

@@ -208,6 +208,13 @@ bool ledger_drop(const Ledger *ledger, const char *source_hash, bool every_range
                   error);
 }
 
+bool ledger_drop_path(const Ledger *ledger, const char *source_path, Error *error)
+{
+    return change(ledger,
+                  "DELETE FROM @ WHERE target_table = ? AND operation = ? AND source_path = ?",
+                  DB_PARAMETERS(ledger->table->identity, ledger->operation, source_path), error);
+}
+
 bool ledger_claim(const Ledger *ledger, LedgerEntry *entry, Position start, Error *error)
 {
     static const char insert_sql[] =

@@ -66,6 +66,7 @@ bool ledger_find(const Ledger *ledger, const char *source_hash, const char *sour
                  Arena *arena, LedgerEntry **entries, size_t *count, Error *error);
 /* Removes the range's rows for this content, or those of `every_range`. */
 bool ledger_drop(const Ledger *ledger, const char *source_hash, bool every_range, Error *error);
+bool ledger_drop_path(const Ledger *ledger, const char *source_path, Error *error);
 /* Makes the range's rows the entry's load's, and adds at `start` those that are missing. */
 bool ledger_claim(const Ledger *ledger, LedgerEntry *entry, Position start, Error *error);
 /* Fails unless the ledger still stands where `entry` does. Moves `entry` too. `db` is the writer.

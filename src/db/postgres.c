@@ -36,18 +36,26 @@ static bool await_socket(Postgres *db, bool for_result)
 {
     PGconn *connection = db->connection;
     double *give_up_at = &db->give_up_at;
-    for (int unsent; (unsent = PQflush(connection)) != 0 || (for_result && PQisBusy(connection));) {
+    Lookout lookout = {0};
+    bool ok = true;
+    for (int unsent;
+         ok && ((unsent = PQflush(connection)) != 0 || (for_result && PQisBusy(connection)));) {
         struct pollfd wait = {PQsocket(connection), (short)(POLLIN | (unsent ? POLLOUT : 0)), 0};
-        if (unsent < 0 || (poll(&wait, 1, POLL_MILLISECONDS) > 0 && !PQconsumeInput(connection)))
-            return false;
-        if (*give_up_at == 0 && !waiter_goes_on(db->base.work_waiter)) {
+        const int patience =
+            lookout.blocked ? (int)(DB_LOCK_POLL_SECONDS * 1000) : POLL_MILLISECONDS;
+        const int ready = unsent < 0 ? 0 : poll(&wait, 1, patience);
+        ok = unsent >= 0 && (ready <= 0 || PQconsumeInput(connection));
+        if (ok && ready == 0 && *give_up_at == 0)
+            postgres_look_out(&lookout, connection);
+        if (*give_up_at == 0 &&
+            !waiter_goes_on(lookout.blocked ? db->base.lock_waiter : db->base.work_waiter)) {
             cancel_statement(db);
             *give_up_at = clock_now() + cancel_seconds;
         }
-        if (*give_up_at > 0 && clock_now() > *give_up_at)
-            return false;
+        ok &= *give_up_at == 0 || clock_now() <= *give_up_at;
     }
-    return true;
+    PQfinish(lookout.connection);
+    return ok;
 }
 
 /* In pieces, each sent before the next: libpq moves all that is unsent after every partial send. */

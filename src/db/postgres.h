@@ -73,6 +73,15 @@ typedef struct {
     Buffer sql, arrays;
 } Postgres;
 
+/* Finds out whether a long wait is for another client's lock. Zero it for each wait. */
+typedef struct {
+    PGconn *connection; /* for the caller to finish */
+    double asked_at;
+    bool blocked;
+} Lookout;
+
+void postgres_look_out(Lookout *lookout, PGconn *waiting);
+
 static inline const PostgresColumn *postgres_column(const DbShape *shape, size_t column)
 {
     return shape->columns[column]->detail;

@@ -1,5 +1,6 @@
 #include "format/convert.h"
 
+#include "base/path.h"
 #include "base/utf8.h"
 #include "format/datetime.h"
 
@@ -155,14 +156,24 @@ Fault convert_text(const Converter *converter, Span text, bool quoted, Arena *ar
     return convert_field(converter, text, (Known){.quoted = quoted}, arena, value);
 }
 
-static Fault convert_extra(const Converter *converter, Block *block, size_t record, Value *value)
+static Fault convert_extra(const RowFormat *format, const Converter *converter, Block *block,
+                           size_t record, Value *value)
 {
     if (converter->origin == ORIGIN_CONSTANT) {
         *value = converter->constant;
         return FAULT_NONE;
     }
-    const Value line = {.kind = VALUE_INTEGER,
-                        .integer = (int64_t)block_position(block, record).line};
+    const Position at = block_position(block, record);
+    const Provenance first = format->provenance.records
+                                 ? provenance_at(&format->provenance, at.offset)
+                                 : (Provenance){.line = at.line};
+    if (converter->origin == ORIGIN_FIRST_FILE)
+        return first.file ? convert_text(converter, span_of(path_name(first.file)), true,
+                                         &block->scratch, value)
+                          : FAULT_UNTRACED;
+    if (first.line == 0)
+        return FAULT_UNTRACED;
+    const Value line = {.kind = VALUE_INTEGER, .integer = (int64_t)first.line};
     char *text = arena_bytes(&block->scratch, NUMBER_TEXT_SIZE);
     return convert_text(converter, (Span){text, number_format(&line, text)}, false, &block->scratch,
                         value);
@@ -174,7 +185,7 @@ __attribute__((noinline)) static Fault convert_other(const RowFormat *format,
                                                      size_t record, bool ascii, Value *value)
 {
     if (converter->origin != ORIGIN_FIELD)
-        return convert_extra(converter, block, record, value);
+        return convert_extra(format, converter, block, record, value);
     const bool quoted = block_field_count(block, record) == format->field_count;
     const Span text =
         quoted ? block_field(block, &format->dialect, record, converter->field, &block->scratch)
@@ -214,6 +225,9 @@ static Fault judge_record(const RowFormat *format, const Block *block, size_t re
 {
     if (block_record_bytes(block, record).length > format->max_record)
         return FAULT_TOO_LONG;
+    if (format->provenance.records &&
+        provenance_at(&format->provenance, block_position(block, record).offset).fused)
+        return FAULT_UNCLOSED;
     const bool complete = block_field_count(block, record) == format->field_count;
     /* A line of blanks is nothing, unless those blanks can be the values of a row. */
     if (block_record_is_empty(block, &format->dialect, record, !complete))

@@ -6,9 +6,10 @@
 
 #include "format/block.h"
 #include "format/number.h"
+#include "format/provenance_list.h"
 #include "format/type.h"
 
-typedef enum { ORIGIN_FIELD, ORIGIN_CONSTANT, ORIGIN_LINE } Origin;
+typedef enum { ORIGIN_FIELD, ORIGIN_CONSTANT, ORIGIN_LINE, ORIGIN_FIRST_FILE } Origin;
 
 /* How one column gets its values. */
 typedef struct {
@@ -34,6 +35,7 @@ typedef struct {
     bool load_empty_rows;
     const Converter *columns;
     size_t column_count;
+    ProvenanceList provenance;
 } RowFormat;
 
 /* A converter with the default settings. */

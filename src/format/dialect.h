@@ -1,7 +1,7 @@
 /* How a delimited source marks its fields. */
 #pragma once
 
-#include <stddef.h>
+#include <string.h>
 
 enum { DIALECT_LONGEST_DELIMITER = 15, DIALECT_NONE = -1 };
 
@@ -11,3 +11,9 @@ typedef struct {
     int quote;  /* a byte, or DIALECT_NONE */
     int escape; /* inside quotes, makes a quote or itself literal; DIALECT_NONE for RFC 4180 */
 } Dialect;
+
+static inline void dialect_set_delimiter(Dialect *dialect, const char *delimiter)
+{
+    dialect->delimiter_length = strlen(delimiter);
+    memcpy(dialect->delimiter, delimiter, dialect->delimiter_length + 1);
+}

@@ -28,6 +28,7 @@ typedef enum {
     FAULT_REFUSED,
     FAULT_NO_ROW,
     FAULT_NUL,
+    FAULT_UNTRACED,
     FAULT_ELSEWHERE = 255, /* never stored: the record is another run's, or another instance's */
 } Fault;
 

@@ -85,6 +85,11 @@ const char *reject_reason(const Converter *converter, Fault code, Arena *arena)
     case FAULT_ZONE:
         return arena_printf(arena, "a %s column would lose the time zone",
                             type_kind_name(type->kind));
+    case FAULT_UNTRACED:
+        return arena_printf(arena,
+                            "it is no longer clear which record of the source this was; give "
+                            "%s.value",
+                            converter->name);
     case FAULT_NUMERIC_TEXT:
         return "the column is not declared as text, so SQLite would store this as a number";
     default:
@@ -219,6 +224,37 @@ Reject reject_of_refusal(const RowFormat *format, const Block *block, size_t rec
     if (reject.field == 0)
         reject.value = record_as_value(reject.bytes);
     return reject;
+}
+
+Reject reject_traced(const RowFormat *format, const Reject *reject)
+{
+    Reject traced = *reject;
+    const Provenance first = provenance_at(&format->provenance, reject->at.offset);
+    if (first.line > 0) {
+        traced.source = first.file;
+        traced.at.line = first.line;
+    }
+    return traced;
+}
+
+size_t reject_hint_choices(const Reject *reject, Arena *arena,
+                           const char *choices[REJECT_MOST_CHOICES])
+{
+    static const char separator[] = " or ";
+    if (reject->hint.length <= reject->column.length)
+        return 0;
+    const char *rest = arena_span(arena, span_from(reject->hint, reject->column.length + 1)).data;
+    const Span key = span_head(span_of(rest), strcspn(rest, "=") + 1);
+    size_t count = 0;
+    for (const char *next = rest; next && count < REJECT_MOST_CHOICES; count++) {
+        next = strstr(rest, separator);
+        const Span choice = {rest, next ? (size_t)(next - rest) : strlen(rest)};
+        const bool has_key = memchr(choice.data, '=', choice.length);
+        choices[count] = arena_printf(arena, "%.*s.%.*s%.*s", SPAN_ARGS(reject->column),
+                                      SPAN_ARGS(has_key ? span_of("") : key), SPAN_ARGS(choice));
+        rest = next ? next + strlen(separator) : rest;
+    }
+    return count;
 }
 
 void reject_format(const Reject *reject, Buffer *out)

@@ -23,7 +23,14 @@ Reject reject_explain(const RowFormat *format, const Block *block, size_t record
 /* Describes a record that the database refused. `column` is a name, or empty. */
 Reject reject_of_refusal(const RowFormat *format, const Block *block, size_t record, Fault code,
                          const char *column, const char *reason, Arena *arena);
+/* The same with the file and line where the record first stood, if its source is a .ERR file. */
+Reject reject_traced(const RowFormat *format, const Reject *reject);
 /* What is wrong with a value that `converter` refused. */
 const char *reject_reason(const Converter *converter, Fault code, Arena *arena);
+enum { REJECT_MOST_CHOICES = 4 };
+
+/* The settings that a hint offers, one or several to choose from. Returns how many. */
+size_t reject_hint_choices(const Reject *reject, Arena *arena,
+                           const char *choices[REJECT_MOST_CHOICES]);
 /* Adds "file:line: column: reason: value (hint)", safe to print, with no line end. */
 void reject_format(const Reject *reject, Buffer *out);

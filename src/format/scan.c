@@ -26,3 +26,13 @@ size_t scan_block(Scanner *scanner, ScanInput input, Block *block, bool *cut)
     scanner->position = block_position(block, block->record_count);
     return block->records[block->record_count].start;
 }
+
+void scan_record_in(const Dialect *dialect, Span text, Block *block)
+{
+    Scanner scanner = {*dialect, SCAN_EXACT, text.length, 1, text.length + 1, .position = {0, 1}};
+    bool cut;
+    block->bytes.length = 0;
+    buffer_add(&block->bytes, text);
+    memset(buffer_room(&block->bytes, SCAN_PADDING), 0, SCAN_PADDING);
+    scan_block(&scanner, (ScanInput){buffer_span(&block->bytes), true}, block, &cut);
+}

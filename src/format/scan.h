@@ -45,6 +45,9 @@ ScanPath scan_best_path(void);
  */
 size_t scan_block(Scanner *scanner, ScanInput input, Block *block, bool *cut);
 
+/* Makes a block of the first record in `text`, which it copies. */
+void scan_record_in(const Dialect *dialect, Span text, Block *block);
+
 /* For scan_block: each adds records after those that the block already has. */
 bool scan_fast(const Scanner *scanner, ScanInput input, Block *block);
 bool scan_exact(Scanner *scanner, ScanInput input, Block *block);

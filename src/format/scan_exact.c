@@ -30,11 +30,6 @@ static int byte_at(const Walk *walk, size_t at)
     return at < walk->input.bytes.length ? (unsigned char)walk->input.bytes.data[at] : 256;
 }
 
-static bool is_line_end(int byte)
-{
-    return byte == '\n' || byte == '\r';
-}
-
 static void end_field(Walk *walk, size_t at)
 {
     Block *block = walk->block;

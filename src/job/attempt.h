@@ -20,6 +20,7 @@ typedef struct {
     Counts uncommitted[OPTION_MOST_PARTITIONS];
     Counts unledgered[OPTION_MOST_PARTITIONS]; /* the part of those that is of the present file */
     Buffer unjournaled;
+    const char *journaled_source; /* of the last entry in that */
     bool open;
     double opened_at;
     uint64_t records, first_offset; /* of this transaction */
@@ -63,6 +64,7 @@ struct Attempt {
     Source source;
     Plan plan;
     LedgerEntry entry;
+    const char *err_file;  /* in full; empty in a dry run */
     uint64_t bytes_before; /* of the load's earlier files */
     size_t stream_count;
     Batch

@@ -73,22 +73,40 @@ static bool write_journal(Batch *batch, bool sync, Error *error)
     return ok;
 }
 
-bool batch_add_unloaded(Batch *batch, const Reject *reject, Error *error)
+/* With each write, so that a file without rejects costs the journal nothing. */
+static void describe_source(Batch *batch, const Reject *reject, const Orders *orders)
+{
+    const Attempt *attempt = batch->attempt;
+    const bool in_err_file = orders->files_on[STATUS_ERR] || attempt->task->reload;
+    const JournalSource source = {span_of(reject->source),
+                                  span_of(in_err_file ? attempt->err_file : ""),
+                                  span_of(attempt->entry.layout), attempt->plan.layout.header};
+    journal_encode_source(reject->file, &source, &batch->unjournaled);
+    batch->journaled_source = reject->source;
+}
+
+bool batch_add_unloaded(Batch *batch, const Reject *reject, const Orders *orders, Error *error)
 {
     const Counts one = {.rejected = fault_rejects(reject->code),
                         .skipped = !fault_rejects(reject->code)};
     batch->uncommitted[reject->partition] = counts_sum(batch->uncommitted[reject->partition], one);
     batch->unledgered[reject->partition] = counts_sum(batch->unledgered[reject->partition], one);
     batch->records++;
-    /* Named with each write, so that a file without rejects costs the journal nothing. */
-    if (batch->unjournaled.length == 0)
-        journal_encode(&(Reject){.code = (Fault)JOURNAL_SOURCE,
-                                 .file = reject->file,
-                                 .value = span_of(reject->source)},
-                       &batch->unjournaled);
-    journal_encode(reject, &batch->unjournaled);
+    const Reject traced = reject_traced(&batch->attempt->plan.format, reject);
+    if (batch->unjournaled.length == 0 || batch->journaled_source != traced.source)
+        describe_source(batch, &traced, orders);
+    journal_encode(&traced, &batch->unjournaled);
     batch->next = reject->at;
     return batch->unjournaled.length < JOURNAL_BUFFER_BYTES || write_journal(batch, false, error);
+}
+
+bool batch_note_obstacle(Batch *batch, const Reject *reject, const Orders *orders, Error *error)
+{
+    Reject obstacle = reject_traced(&batch->attempt->plan.format, reject);
+    obstacle.code = (Fault)JOURNAL_OBSTACLE;
+    describe_source(batch, &obstacle, orders);
+    journal_encode(&obstacle, &batch->unjournaled);
+    return write_journal(batch, false, error);
 }
 
 bool batch_must_stay_open(const Batch *batch)
@@ -196,7 +214,9 @@ bool batch_commit_last(Batch *batch, Error *error)
 
 bool batch_commit(Batch *batch, Error *error)
 {
-    return batch_must_stay_open(batch) || batch_commit_last(batch, error);
+    if (!batch_must_stay_open(batch))
+        return batch_commit_last(batch, error);
+    return batch->unjournaled.length == 0 || write_journal(batch, false, error);
 }
 
 void batch_roll_back(Batch *batch, bool show_rejects)

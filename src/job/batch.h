@@ -12,7 +12,9 @@ Batch *batch_new(Attempt *attempt, size_t stream, Db *db, bool begun);
 void batch_turn_to_file(Batch *batch, Position start);
 bool batch_open(Batch *batch, Error *error);
 /* Counts a record as rejected or skipped. */
-bool batch_add_unloaded(Batch *batch, const Reject *reject, Error *error);
+bool batch_add_unloaded(Batch *batch, const Reject *reject, const Orders *orders, Error *error);
+/* Shows the console the record that the load stops before. A resume drops the entry. */
+bool batch_note_obstacle(Batch *batch, const Reject *reject, const Orders *orders, Error *error);
 /* Whether a commit now would break all-or-nothing. */
 bool batch_must_stay_open(const Batch *batch);
 /* When the transaction is due to commit by its age. */
@@ -20,7 +22,7 @@ double batch_deadline(const Batch *batch);
 bool batch_is_full(const Batch *batch, const Orders *orders);
 /* Brings the journal and the ledger up to date, inside the transaction. */
 bool batch_record(Batch *batch, Error *error);
-/* Commits, unless nothing is open or the transaction must stay so. */
+/* Commits, unless nothing is open. A transaction that must stay so only journals its rejects. */
 bool batch_commit(Batch *batch, Error *error);
 /* Commits whatever is open. */
 bool batch_commit_last(Batch *batch, Error *error);

@@ -1,6 +1,7 @@
 #include "job/check.h"
 
 #include "base/path.h"
+#include "job/reload.h"
 #include "job/status_output.h"
 #include "job/survey.h"
 
@@ -138,11 +139,14 @@ bool check_task(Task *task, Error *error)
     const bool found = survey_look(&survey, task, db, &arena, error);
     survey.will_be_truncated = found && is_truncated_earlier(task, &survey);
     const bool ok =
-        found && hash_sources(task, error) && claim_load(task, &survey, &arena, error) &&
-        survey_select(&survey, NULL, &arena, error) && check_plans(task, &survey, error) &&
-        check_hooks(task, db, error) && check_status_files(task, error);
+        found && hash_sources(task, error) && (!task->reload || reload_check(task, error)) &&
+        claim_load(task, &survey, &arena, error) && survey_select(&survey, NULL, &arena, error) &&
+        check_plans(task, &survey, error) && check_hooks(task, db, error) &&
+        check_status_files(task, error);
     if (ok)
         show_survey(task, &survey, &arena);
+    task->will_truncate = ok && task_option(task, OPTION_TRUNCATE)->number &&
+                          !survey.selection.resumed && !task->job->options.dry_run;
     arena_free(&arena);
     db_close(db);
     return ok;
@@ -158,7 +162,7 @@ void check_take_up_live_values(Task *task)
         if (!option_get(id)->live)
             continue;
         const char *live =
-            task->job->options.mode == RUN_RESUME
+            task->job->options.mode == RUN_RESUME && !task->reload
                 ? load_state_live(&task->state, id, task_option(task, id), &settings->arena)
                 : NULL;
         Change change = {.task = task->settings, .id = id};

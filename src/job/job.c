@@ -32,6 +32,7 @@ static void init_task(Job *job, size_t index)
     task->job = job;
     task->settings = job->settings->tasks[index];
     task->status = &job->status.tasks[index];
+    task->reload = job->options.reloads ? &job->options.reloads[index] : NULL;
     task->range = settings_range(task->settings);
     memcpy(task->at_start, task->settings->values, sizeof task->at_start);
     *task->status = (TaskStatus){
@@ -66,6 +67,7 @@ Job *job_new(Settings *settings, const JobOptions *options, JobObserver observer
         .pid = getpid(),
         .started = clock_wall(),
         .dry_run = options->dry_run,
+        .reload_of = options->reloads ? options->reload_of : "",
         .tasks = ARENA_NEW(&job->arena, TaskStatus, settings->task_count),
         .task_count = settings->task_count,
     };
@@ -92,6 +94,11 @@ ExitCode job_check(Job *job, Diagnostics *diagnostics)
         diagnostics_add(diagnostics, task->settings->line, "%s", error.message);
     }
     return code;
+}
+
+bool job_will_truncate(const Job *job, size_t task)
+{
+    return job->tasks[task].will_truncate;
 }
 
 static RunState state_after(ExitCode code)
@@ -135,6 +142,7 @@ static void *run_task(void *context)
     status->message = ok ? "" : task_status_text(task, error.message);
     load_state_release(&task->state, ok);
     source_list_close(&task->sources);
+    err_file_close(&task->err_file);
     note_exit(task, code);
     pthread_cond_broadcast(&job->changed);
     pthread_mutex_unlock(&job->lock);
@@ -190,6 +198,7 @@ void job_free(Job *job)
     for (size_t i = 0; i < job->status.task_count; i++) {
         load_state_release(&job->tasks[i].state, false);
         source_list_close(&job->tasks[i].sources);
+        err_file_close(&job->tasks[i].err_file);
     }
     /* Last, so that whoever waits for the run finds its other locks gone too. */
     folder_close(&job->folder);

@@ -12,12 +12,27 @@
 
 typedef struct Job Job;
 
+/* What a task of gantry reload knows about the load whose .ERR file is its source. */
+typedef struct {
+    const char *path;
+    const char *load_id;
+    const char *original_source; /* as it was set; it names the table by default */
+    const char *only_source;     /* the file that every record came from; NULL for a glob */
+    const char *layout;          /* empty if the run did not record it */
+    Span header;
+    size_t max_record;
+    const char **journals; /* of the earlier reloads, newest first, and then of the load */
+    size_t journal_count;
+} Reload;
+
 typedef struct {
     RunMode mode;
     bool dry_run;
     bool check_only; /* job_check is all that will be called, so it need not lock anything */
     Launch launch;
     Span control_file;
+    const Reload *reloads; /* one for each task; NULL for any other job */
+    const char *reload_of; /* a run's id */
 } JobOptions;
 
 /* Calls come from any of the job's threads. Their text is safe to print. */
@@ -32,6 +47,8 @@ typedef struct {
 Job *job_new(Settings *settings, const JobOptions *options, JobObserver observer);
 /* Checks every task against its source and target, and changes neither. */
 ExitCode job_check(Job *job, Diagnostics *diagnostics);
+/* Whether the task, if it runs, is going to empty its table. */
+bool job_will_truncate(const Job *job, size_t task);
 /* Runs a job that has passed job_check. False if it could not start; else its status tells. */
 bool job_run(Job *job, Error *error);
 const RunStatus *job_status(const Job *job);

@@ -5,6 +5,7 @@
 #include "job/limit.h"
 #include "job/pass.h"
 #include "job/recovery.h"
+#include "job/reload.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -158,7 +159,8 @@ static bool load_files(Attempt *attempt, Arena *arena, Error *error)
     const Selection *selection = &attempt->survey.selection;
     const bool done = selection->resumed && selection->resumed->done;
     Batch *batch = attempt->batches[0];
-    for (size_t i = 0; i < selection->step_count && (!done || attempt->files); i++) {
+    for (size_t i = 0;
+         i < selection->step_count && (!done || attempt->files || attempt->task->reload); i++) {
         /* Small files share a transaction, or syncing would be all that they cost. */
         if (i > 0 && !(batch_record(batch, error) &&
                        (clock_now() < batch_deadline(batch) || batch_commit(batch, error))))
@@ -181,13 +183,19 @@ static bool end_attempt(Attempt *attempt, bool ok, Error *error)
             db_close(attempt->batches[i]->db);
         batch_free(attempt->batches[i]);
     }
-    db_close(attempt->db);
     Error closing;
     if (attempt->files && !status_files_close(attempt->files, ok, &closing) &&
         (ok || error->code != EXIT_FAILED || error->transient)) {
         *error = closing;
         ok = false;
     }
+    const bool stopped = !ok && (error->code == EXIT_STOPPED || error->code == EXIT_REJECT_LIMIT);
+    if (attempt->task->err_file.path && attempt->plan.table && (ok || stopped) &&
+        !reload_settle(attempt, ok, &closing)) {
+        *error = closing;
+        ok = false;
+    }
+    db_close(attempt->db);
     journal_close(&attempt->journal);
     source_shelve(&attempt->source);
     return ok;

@@ -24,6 +24,8 @@ typedef struct {
     Sample samples[SAMPLE_COUNT];
     size_t count;
     unsigned orders; /* a command starts the measurement afresh */
+    uint32_t history[STATUS_HISTORY];
+    Sample last_second;
 } Gauge;
 
 typedef struct {
@@ -58,6 +60,24 @@ static const char *busiest(const Task *task, const Sample *now, const Sample *th
     return names[most];
 }
 
+static void extend_history(TaskStatus *status, Gauge *gauge, const Sample *now)
+{
+    const Sample *then = &gauge->last_second;
+    const double seconds = now->time - then->time;
+    const bool active = status->state == STATE_RUNNING || status->state == STATE_PAUSED;
+    status->history = gauge->history;
+    if (!active || then->time == 0) {
+        status->history_count = 0;
+        gauge->last_second = *now;
+    } else if (seconds >= 1) {
+        if (status->history_count == STATUS_HISTORY)
+            memmove(gauge->history, gauge->history + 1, --status->history_count * sizeof(uint32_t));
+        const uint64_t records = now->records > then->records ? now->records - then->records : 0;
+        gauge->history[status->history_count++] = (uint32_t)((double)records / seconds + 0.5);
+        gauge->last_second = *now;
+    }
+}
+
 static void measure(Task *task, Gauge *gauge)
 {
     TaskStatus *status = task->status;
@@ -66,6 +86,7 @@ static void measure(Task *task, Gauge *gauge)
                   .records = counts_read(status->counts) + counts_read(status->pending)};
     for (Activity activity = 0; activity < ACTIVITY_COUNT; activity++)
         now.seconds_spent[activity] = task_seconds_spent(task, activity);
+    extend_history(status, gauge, &now);
     if (status->state != STATE_RUNNING || gauge->orders != task->orders_given ||
         now.bytes < gauge->samples[0].bytes)
         gauge->count = 0;

@@ -1,6 +1,8 @@
 #include "job/pass.h"
 
+#include "base/path.h"
 #include "base/thread.h"
+#include "job/status_output.h"
 #include "job/stream.h"
 
 #include <sys/param.h>
@@ -136,8 +138,12 @@ bool pass_run(Attempt *attempt, const Step *step, Arena *arena, Error *error)
     attempt->progress.partitioning = attempt->plan.layout.choice.partitioning;
     batch_turn_to_file(attempt->batches[0], from);
     batch_show(attempt->batches[0]);
+    attempt->err_file = "";
     if (attempt->files) {
-        status_files_add_source(attempt->files, step->number, &step->file->source, &attempt->plan);
+        const size_t group = status_files_add_source(attempt->files, step->number,
+                                                     &step->file->source, &attempt->plan);
+        attempt->err_file =
+            path_canonical(arena, status_output_path(attempt->task, STATUS_ERR, group, arena));
         /* Unless earlier files are still in the open transaction. */
         if ((step->resumes || step == survey->selection.steps) &&
             !status_files_advance(attempt->files, (Place){step->number, from}, error))

@@ -69,6 +69,9 @@ static void notice_changes(Attempt *attempt, Mark *mark)
         changed = true;
         corrected |= file == STATUS_ERR && info.st_size > 0;
     }
+    /* What a reload has taken out of .ERR must not come back. */
+    if (load_state_was_reloaded(&attempt->task->state, attempt->load_id))
+        return;
     if (changed)
         task_log(attempt->task, true,
                  "the status files have been changed since the last run; they %s",
@@ -101,6 +104,7 @@ bool recovery_open(Attempt *attempt, Counts counts, Error *error)
     uint64_t kept;
     /* A new load disowns the old journal before it replaces it. */
     if ((!dry && !resumed && !load_state_write_mark(&task->state, &mark, false, error)) ||
+        (!dry && !resumed && task->reload && !load_state_name_successor(&task->state, 0, error)) ||
         !journal_open(&attempt->journal, path, ledger, marked ? resumed : NULL, &kept, error))
         return false;
     link_to_run(attempt, path);

@@ -108,8 +108,10 @@ static bool stop_at_limit(Slicer *slicer, const Reject *reject, bool already_wri
     reject_format(reject, &text);
     const bool all_or_nothing = batch_must_stay_open(batch);
     batch->next = reject->at;
-    if (all_or_nothing ? batch_add_unloaded(batch, reject, error)
-                       : already_written || batch_commit(batch, error))
+    if (all_or_nothing
+            ? batch_add_unloaded(batch, reject, slicer->orders, error)
+            : already_written || (batch_commit(batch, error) &&
+                                  batch_note_obstacle(batch, reject, slicer->orders, error)))
         error_set(error, EXIT_REJECT_LIMIT, "stopped at the reject limit (max_rejects=%s)%s, at %s",
                   slicer->orders->max_rejects.text, all_or_nothing ? " and rolled back" : "",
                   buffer_text(&text));
@@ -126,7 +128,7 @@ static bool count_unloaded(Slicer *slicer, const DbRefusal *refusal, uint64_t al
     const Reject reject = describe_next(slicer, refusal);
     if (fault_rejects(reject.code) && slicer->batch->attempt->rejected++ >= allowed)
         return stop_at_limit(slicer, &reject, already_written, error);
-    return batch_add_unloaded(slicer->batch, &reject, error);
+    return batch_add_unloaded(slicer->batch, &reject, slicer->orders, error);
 }
 
 /* Counts the records up to `end`, but not the first row that `write` has not settled. */

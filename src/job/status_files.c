@@ -39,6 +39,7 @@ struct StatusFiles {
     pthread_cond_t changed;
     Arena arena;
     Followed *first, **last;
+    const char *layouts; /* as the mark will have them once the writer is at the last */
     Place written, committed;
     bool closing, failed;
     Error error;
@@ -216,8 +217,8 @@ static bool move_to(StatusFiles *files, Place committed, bool wait, Error *error
     return ok;
 }
 
-void status_files_add_source(StatusFiles *files, uint32_t number, const Source *source,
-                             const Plan *plan)
+size_t status_files_add_source(StatusFiles *files, uint32_t number, const Source *source,
+                               const Plan *plan)
 {
     const Layout *layout = &plan->layout;
     const Dialect *dialect = &layout->choice.dialect;
@@ -227,8 +228,7 @@ void status_files_add_source(StatusFiles *files, uint32_t number, const Source *
     *file = (Followed){
         .number = number,
         .source = source,
-        .header = {arena_copy(arena, layout->header.data, layout->header.length),
-                   layout->header.length},
+        .header = arena_span(arena, layout->header),
         .data = layout->data,
         .layout = hash_of(span_of(arena_printf(arena, "%s %zu %.*s", dialect->delimiter,
                                                layout->choice.field_count,
@@ -245,7 +245,9 @@ void status_files_add_source(StatusFiles *files, uint32_t number, const Source *
     }
     file->partitioning.key = key;
     files->last = &file->next;
+    const size_t group = status_output_group(&files->layouts, file->layout.hex, arena);
     pthread_mutex_unlock(&files->lock);
+    return group;
 }
 
 bool status_files_advance(StatusFiles *files, Place committed, Error *error)
@@ -302,6 +304,7 @@ StatusFiles *status_files_open(Task *task, const char *journal, const Mark *mark
                            .source = {.fd = -1},
                            .journal = {.scan = {.fd = -1}},
                            .last = &files->first,
+                           .layouts = mark->layouts,
                            .written = mark->place,
                            .committed = mark->place};
     pthread_mutex_init(&files->lock, NULL);

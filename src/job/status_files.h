@@ -14,9 +14,9 @@ typedef struct StatusFiles StatusFiles;
 
 /* Goes on from `mark`. NULL on failure. */
 StatusFiles *status_files_open(Task *task, const char *journal, const Mark *mark, Error *error);
-/* Adds the load's next file. The plan need not last. */
-void status_files_add_source(StatusFiles *files, uint32_t number, const Source *source,
-                             const Plan *plan);
+/* Adds the load's next file, and returns its group: see status_output.h. The plan need not last. */
+size_t status_files_add_source(StatusFiles *files, uint32_t number, const Source *source,
+                               const Plan *plan);
 /* Says that all before `committed` is in the table or the journal. Fails if the writer has. */
 bool status_files_advance(StatusFiles *files, Place committed, Error *error);
 /* Takes effect at the last commit. */

@@ -16,6 +16,9 @@ const char *status_output_path(const Task *task, StatusFile file, size_t group, 
 {
     const PartRange range = task->range;
     const char *name = task->settings->name;
+    if (task->reload)
+        return arena_printf(arena, "%.*s%s", (int)(strlen(task->reload->path) - strlen("ERR")),
+                            task->reload->path, status_file_name(file));
     if (range.given)
         name = range.first + 1 == range.end
                    ? arena_printf(arena, "%s.p%zu", name, range.end)
@@ -50,9 +53,9 @@ static bool check_path(const Task *task, StatusFile file, const char *path, Aren
     const char *key = option_get(task_file_option(file))->name;
     if (is_input(task->job, path))
         return error_refuse(error,
-                            "%s is a status file of this task, and would be overwritten; to "
-                            "reload rejects, load a copy of it, or set status_dir or %s=false",
-                            path, key);
+                            "%s is a status file of this task, and would be overwritten. To load "
+                            "rejects again, use: gantry reload %s; else set status_dir or %s=false",
+                            path, task->job->status.job, key);
     /* Folders that are missing will be made. */
     const char *existing = path;
     while (existing[0] && access(existing, F_OK) != 0 && errno == ENOENT)
@@ -70,6 +73,7 @@ bool status_output_check(const Task *task, StatusFile file, Error *error)
 {
     Arena arena = {0};
     const bool ok =
+        (task->reload && file == STATUS_ERR) ||
         check_path(task, file, status_output_path(task, file, 0, &arena), &arena, error);
     arena_free(&arena);
     return ok;
@@ -101,7 +105,9 @@ static bool open_file(Outputs *outputs, StatusFile file, bool rewind, Error *err
         return write_failed(output, error);
     if (S_ISREG(info.st_mode) && flock(output->fd, LOCK_EX | LOCK_NB) != 0)
         return refuse_busy(output->path, error);
-    *size = *size == MARK_UNWRITTEN ? 0 : rewind ? MIN(*size, info.st_size) : info.st_size;
+    /* A reload adds to the records that have loaded. */
+    const int64_t first_size = task->reload && file == STATUS_SUC ? info.st_size : 0;
+    *size = *size == MARK_UNWRITTEN ? first_size : rewind ? MIN(*size, info.st_size) : info.st_size;
     return *size == info.st_size || ftruncate(output->fd, *size) == 0 ||
            write_failed(output, error);
 }
@@ -136,17 +142,21 @@ bool status_output_switch(Outputs *outputs, StatusFile file, bool on, Error *err
     return true;
 }
 
+size_t status_output_group(const char **layouts, const char *layout, Arena *arena)
+{
+    if (!strstr(*layouts, layout))
+        *layouts = arena_printf(arena, "%s%s", *layouts, layout);
+    return (size_t)(strstr(*layouts, layout) - *layouts) / strlen(layout);
+}
+
 bool status_output_turn_to(Outputs *outputs, Span header, const char *layout, Error *error)
 {
     Mark *mark = &outputs->mark;
     outputs->header = header;
     for (StatusFile file = 0; file < STATUS_FILE_COUNT; file++)
         outputs->files[file].at_seam = true;
-    const char *known = strstr(mark->layouts, layout);
-    const size_t group =
-        (size_t)((known ? known : strchr(mark->layouts, '\0')) - mark->layouts) / strlen(layout);
-    if (!known)
-        mark->layouts = arena_printf(&outputs->arena, "%s%s", mark->layouts, layout);
+    const bool known = strstr(mark->layouts, layout);
+    const size_t group = status_output_group(&mark->layouts, layout, &outputs->arena);
     if (group == mark->group)
         return true;
     if (!status_output_sync(outputs, error))

@@ -21,6 +21,8 @@ typedef struct {
 
 /* `group` counts the layouts of a glob's files, from 0. */
 const char *status_output_path(const Task *task, StatusFile file, size_t group, Arena *arena);
+/* The place of a layout's hash among `*layouts`, to which it is added if it is new. */
+size_t status_output_group(const char **layouts, const char *layout, Arena *arena);
 /* Refuses a file that cannot be written, or that must not be. */
 bool status_output_check(const Task *task, StatusFile file, Error *error);
 

@@ -1,6 +1,7 @@
 #include "job/survey.h"
 
 #include "base/path.h"
+#include "job/reload.h"
 
 #include <sys/param.h>
 
@@ -13,7 +14,10 @@ bool survey_look(Survey *survey, Task *task, Db *db, Arena *arena, Error *error)
                               .operation = plan_operation_name(task->settings),
                               .first = task->range.first,
                               .end = task->range.end};
-    if (!plan_find_table(task->settings, db, arena, &survey->table, error) ||
+    if (!plan_find_table(task->settings,
+                         task->reload ? task->reload->original_source
+                                      : task_option(task, OPTION_SOURCE)->text,
+                         db, arena, &survey->table, error) ||
         !db->driver->describe(db, name, arena, &survey->ledger.store, error))
         return false;
     survey->ledger.table = survey->table;
@@ -32,7 +36,7 @@ const char *survey_load_name(const Survey *survey, Arena *arena)
 {
     const Task *task = survey->task;
     return arena_printf(arena, "%s\n%s\n%s", survey->table->identity, survey->ledger.operation,
-                        task->sources.is_glob
+                        task->sources.is_glob || task->reload
                             ? path_canonical(arena, task_option(task, OPTION_SOURCE)->text)
                             : task->sources.files[0].hash.hex);
 }
@@ -85,7 +89,7 @@ static bool read_history(Survey *survey, Arena *arena, Error *error)
     const SourceFile *only = task->sources.is_glob ? NULL : task->sources.files;
     History *history = &survey->history;
     LedgerEntry *entries;
-    if (history->mode == RUN_RESUME && survey_lacks_ledger(survey))
+    if (history->mode == RUN_RESUME && survey_lacks_ledger(survey) && !task->reload)
         return error_refuse(
             error,
             "--resume needs the ledger, which this role can neither create nor read. Have this "
@@ -104,6 +108,8 @@ static bool read_history(Survey *survey, Arena *arena, Error *error)
     if (history->mode == RUN_RESUME && latest && load_state_read_mark(&task->state, arena, &mark) &&
         strcmp(mark.replaces, latest) == 0)
         history->mode = RUN_AGAIN;
+    if (reload_was_settled(task))
+        history->mode = RUN_AGAIN;
     return true;
 }
 
@@ -115,6 +121,7 @@ bool survey_select(Survey *survey, const char *own_load, Arena *arena, Error *er
         .truncate = task_option(task, OPTION_TRUNCATE)->number,
         .repeatable =
             task_option(task, OPTION_OPERATION)->number != DB_INSERT || survey->will_be_truncated,
+        .is_reload = task->reload,
         .own_load = own_load,
         .ledger = &survey->ledger,
         .sources = &task->sources,
@@ -139,9 +146,12 @@ static bool plan_file(Survey *survey, const Step *step, const Source *source, Ar
         step->resumes || (step->entry && !step->is_stale && survey->task->range.given);
     LayoutChoice choice;
     Layout layout;
-    if (!(stored ? layout_restore(step->entry->layout, settings, arena, &choice, error)
-                 : layout_detect(settings, source, survey->table, &choice, error)) ||
-        !layout_read(&choice, source, arena, &layout, error) ||
+    if ((stored && !layout_restore(step->entry->layout, settings, arena, &choice, error)) ||
+        !(survey->task->reload
+              ? reload_read_layout(survey->task, source, stored ? &choice : NULL, survey->table,
+                                   arena, &layout, error)
+              : (stored || layout_detect(settings, source, survey->table, &choice, error)) &&
+                    layout_read(&choice, source, arena, &layout, error)) ||
         !resume_check(&survey->history, step, survey_ledger_path(source, arena),
                       layout.first_record.hex, error))
         return false;

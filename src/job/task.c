@@ -39,6 +39,7 @@ unsigned task_read_orders(Task *task, Orders *orders)
     };
     for (StatusFile file = 0; file < STATUS_FILE_COUNT; file++)
         orders->files_on[file] = task_option(task, task_file_option(file))->number;
+    orders->files_on[STATUS_ERR] &= !task->reload; /* it is the source: see reload.h */
     const unsigned number = task->orders_given;
     pthread_mutex_unlock(&task->job->lock);
     return number;

@@ -4,6 +4,7 @@
 #include "io/source_list.h"
 #include "job/job.h"
 #include "plan/layout.h"
+#include "run/err_file.h"
 #include "run/load_state.h"
 
 #include <pthread.h>
@@ -43,11 +44,14 @@ typedef struct {
     PartRange range;
     TaskSettings *settings; /* only its live values need the lock */
     TaskStatus *status;
+    const Reload *reload; /* NULL for any other task */
     OptionValue at_start[OPTION_COUNT];
 
     /* Set by the check, and fixed from then on. */
     SourceList sources;
     LoadState state;
+    ErrFile err_file; /* that a reload holds */
+    bool will_truncate;
 
     bool paused;
     _Atomic double stop_asked_at; /* 0: not asked */

@@ -57,7 +57,13 @@ static bool read_header(const Block *block, const Source *source, Arena *arena, 
 {
     const Span bytes = block_record_bytes(block, 0);
     const unsigned long long line = block->start.line;
-    if (block->records[0].fault || block_field_count(block, 0) != layout->choice.field_count)
+    if (!block->records[0].fault && block_field_count(block, 0) != layout->choice.field_count)
+        return error_refuse(error,
+                            "%s:%llu: expected a header of %zu fields, not %zu; if the file was "
+                            "saved with another delimiter, set delimiter",
+                            source->path, line, layout->choice.field_count,
+                            block_field_count(block, 0));
+    if (block->records[0].fault)
         return error_refuse(error,
                             "%s:%llu: the header's quotes are broken; mend them, or set quote",
                             source->path, line);

@@ -24,6 +24,7 @@ typedef struct {
     Span header;        /* as written, with any byte-order mark; what status files begin with */
     Position data;      /* the first data record */
     Hash first_record;
+    ProvenanceList provenance;
 } Layout;
 
 /* Reads the source's first records, to settle what the settings leave open. */
@@ -35,6 +36,10 @@ bool layout_read(const LayoutChoice *choice, const Source *source, Arena *arena,
 bool layout_skip(const Source *source, uint64_t lines, Position *position, Error *error);
 
 const char *layout_store(const LayoutChoice *choice, Arena *arena);
+bool layout_unpack(const char *stored, Arena *arena, LayoutChoice *choice);
+/* The layout of a .ERR file whose records were read by the `stored` one. Settings may mend it. */
+bool layout_for_rejects(const char *stored, const TaskSettings *task, const Source *source,
+                        Arena *arena, LayoutChoice *choice, Error *error);
 /* Refuses settings that contradict the stored layout. */
 bool layout_restore(const char *stored, const TaskSettings *task, Arena *arena,
                     LayoutChoice *choice, Error *error);

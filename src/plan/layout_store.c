@@ -69,8 +69,7 @@ static bool unpack(json_t *stored, Arena *arena, LayoutChoice *choice)
         !delimiter[0] || strlen(delimiter) > DIALECT_LONGEST_DELIMITER || partitions < 1 ||
         partitions > OPTION_MOST_PARTITIONS || fields < 0)
         return false;
-    dialect->delimiter_length = strlen(delimiter);
-    memcpy(dialect->delimiter, delimiter, dialect->delimiter_length + 1);
+    dialect_set_delimiter(dialect, delimiter);
     choice->skip = (uint64_t)skip;
     choice->header = header;
     choice->field_count = (size_t)fields;
@@ -83,13 +82,40 @@ static bool unpack(json_t *stored, Arena *arena, LayoutChoice *choice)
     return true;
 }
 
-bool layout_restore(const char *text, const TaskSettings *task, Arena *arena, LayoutChoice *choice,
-                    Error *error)
+bool layout_unpack(const char *text, Arena *arena, LayoutChoice *choice)
 {
     json_t *stored = json_loads(text, 0, NULL);
     const bool ok = unpack(stored, arena, choice);
     json_decref(stored);
-    if (!ok)
+    return ok;
+}
+
+bool layout_for_rejects(const char *text, const TaskSettings *task, const Source *source,
+                        Arena *arena, LayoutChoice *choice, Error *error)
+{
+    const OptionValue *values = task->values;
+    Dialect *dialect = &choice->dialect;
+    if (!layout_unpack(text, arena, choice))
+        return error_refuse(error, "the layout of these rejects cannot be read: %s", text);
+    choice->is_stored = false;
+    choice->skip = 0;
+    choice->partitioning =
+        partition_by_stripes((size_t)values[OPTION_PARTITIONS].number, source->size);
+    if (values[OPTION_DELIMITER].given)
+        dialect_set_delimiter(dialect, values[OPTION_DELIMITER].text);
+    if (values[OPTION_QUOTE].given)
+        dialect->quote = (int)values[OPTION_QUOTE].number;
+    if (values[OPTION_ESCAPE].given)
+        dialect->escape = (int)values[OPTION_ESCAPE].number;
+    if (dialect->escape == dialect->quote)
+        dialect->escape = DIALECT_NONE;
+    return true;
+}
+
+bool layout_restore(const char *text, const TaskSettings *task, Arena *arena, LayoutChoice *choice,
+                    Error *error)
+{
+    if (!layout_unpack(text, arena, choice))
         return error_refuse(error, "the ledger's layout for this load cannot be read: %s", text);
     const OptionValue *values = task->values;
     const size_t partitions = choice->partitioning.count;

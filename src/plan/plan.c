@@ -13,13 +13,14 @@ const char *plan_operation_name(const TaskSettings *task)
     return names[task->values[OPTION_OPERATION].number];
 }
 
-bool plan_find_table(const TaskSettings *task, Db *db, Arena *arena, DbTable **table, Error *error)
+bool plan_find_table(const TaskSettings *task, const char *source, Db *db, Arena *arena,
+                     DbTable **table, Error *error)
 {
     *table = ARENA_NEW(arena, DbTable, 1);
     const char *named = task->values[OPTION_TABLE].text;
     if (named)
         return db->driver->describe(db, named, arena, *table, error);
-    const char *stem = path_stem(arena, task->values[OPTION_SOURCE].text);
+    const char *stem = path_stem(arena, source);
     const char *simple = names_simplify(stem, arena);
     if (!simple[0])
         return error_refuse(error, "\"%s\" gives no name for a table; set table", stem);
@@ -76,6 +77,10 @@ static bool set_constant(Converter *converter, const char *source, const ColumnS
     if (converter->origin == ORIGIN_LINE)
         return converter->type.kind == TYPE_TEXT || type_is_number(converter->type.kind) ||
                error_refuse(error, "%s cannot hold a line number", converter->name);
+    if (!source && has_value(column, "$file")) {
+        converter->origin = ORIGIN_FIRST_FILE;
+        return true;
+    }
     const char *text =
         has_value(column, "$file") ? path_name(source) : column->values[OPTION_VALUE].text;
     /* The task's formats describe the source, not the control file. */
@@ -128,6 +133,7 @@ static void define_new_columns(DbTable *table, const Match *matches, const Db *d
     }
 }
 
+/* `source` is NULL where each record has its own. */
 static bool add_converters(const TaskSettings *task, const char *source, const Match *matches,
                            const DbKey *key, Arena *arena, Plan *plan, Error *error)
 {
@@ -168,6 +174,7 @@ bool plan_make(const TaskSettings *task, const char *source, const Layout *layou
         .table = table,
         .format = {.dialect = layout->choice.dialect,
                    .field_count = fields,
+                   .provenance = layout->provenance,
                    .max_record = (size_t)task->values[OPTION_MAX_RECORD].number,
                    .load_empty_rows =
                        fields > 0 && option_is(&task->values[OPTION_EMPTY_ROWS], "load")},
@@ -192,6 +199,7 @@ bool plan_make(const TaskSettings *task, const char *source, const Layout *layou
     plan->shape.columns = ARENA_NEW(arena, const DbColumn *, table->column_count);
     DbKey key;
     return keys_find(task, table, arena, &key, error) &&
-           add_converters(task, source, matches, &key, arena, plan, error) &&
+           add_converters(task, layout->provenance.records ? NULL : source, matches, &key, arena,
+                          plan, error) &&
            keys_apply(&key, arena, plan, error);
 }

@@ -15,8 +15,9 @@ typedef struct {
 
 const char *plan_operation_name(const TaskSettings *task);
 
-/* The task's table: the one it names, or else the one named after its source. */
-bool plan_find_table(const TaskSettings *task, Db *db, Arena *arena, DbTable **table, Error *error);
+/* The task's table: the one it names, or else the one named after `source`. */
+bool plan_find_table(const TaskSettings *task, const char *source, Db *db, Arena *arena,
+                     DbTable **table, Error *error);
 /* The plan borrows from `task` and `table`, and lives in `arena`. */
 bool plan_make(const TaskSettings *task, const char *source, const Layout *layout, DbTable *table,
                const Db *db, Arena *arena, Plan *plan, Error *error);

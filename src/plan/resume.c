@@ -49,6 +49,12 @@ static bool refuse_repeat(const History *history, const LedgerEntry *entry, cons
     const ShortText loaded = text_count(ledger_total(entry).loaded);
     const char *plural = text_plural(ledger_total(entry).loaded);
     const char *table = history->ledger->table->name;
+    if (history->is_reload)
+        return error_refuse(error,
+                            "%s has changed since a reload of it was cut short, and still held the "
+                            "%s row%s that went into %s. Put it back as it was, or take those out "
+                            "and add --again",
+                            source, loaded.text, plural, table);
     if (!same_content)
         return error_refuse(
             error,
@@ -176,7 +182,7 @@ bool resume_check(const History *history, const Step *step, const char *path,
                 source);
         if (!rows_remain(history, entry))
             continue;
-        if (history->mode == RUN_RESUME && interrupted && !same_content)
+        if (history->mode == RUN_RESUME && interrupted && !same_content && !history->is_reload)
             return error_refuse(
                 error,
                 "%s has changed since its load was interrupted, so that load cannot "

@@ -10,6 +10,7 @@ typedef struct {
     RunMode mode;
     bool truncate;
     bool repeatable; /* loading a file twice doubles nothing */
+    bool is_reload;
     bool table_empty;
     const char *own_load; /* that this run has begun in an earlier attempt; else NULL */
     const Ledger *ledger;

@@ -134,8 +134,7 @@ bool sample_read(Sampler *sampler, const char *delimiter, Position start, Sample
 {
     const OptionValue *values = sampler->task->values;
     Dialect *dialect = &sample->dialect;
-    dialect->delimiter_length = strlen(delimiter);
-    memcpy(dialect->delimiter, delimiter, dialect->delimiter_length + 1);
+    dialect_set_delimiter(dialect, delimiter);
     dialect->quote = (int)values[OPTION_QUOTE].number;
     dialect->escape = (int)values[OPTION_ESCAPE].number;
     if (dialect->escape == dialect->quote)

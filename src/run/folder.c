@@ -186,6 +186,12 @@ bool folder_read_launch(const char *id, Arena *arena, Launch *launch)
     return launch->word_count > 0;
 }
 
+bool folder_enter(const Launch *launch, Error *error)
+{
+    return chdir(launch->directory) == 0 ||
+           error_refuse(error, "cannot enter %s: %m", launch->directory);
+}
+
 bool folder_find(const char *job, bool prefer_live, Arena *arena, RunStatus *status, Error *error)
 {
     if (is_digit(job[0]) && !strchr(job, '/') && folder_read_status(job, arena, status))

@@ -38,6 +38,8 @@ void folder_close(RunFolder *folder);
 const char **folder_list(Arena *arena, size_t *count);
 bool folder_read_status(const char *id, Arena *arena, RunStatus *status);
 bool folder_read_launch(const char *id, Arena *arena, Launch *launch);
+/* Changes to the directory that the run was started in. */
+bool folder_enter(const Launch *launch, Error *error);
 /*
  * `job` is a run's id, or a job's name for its latest run; with `prefer_live`, the latest that has
  * not ended, if there is one. The error lists the valid names.

@@ -47,6 +47,24 @@ void journal_encode(const Reject *entry, Buffer *entries)
     }
 }
 
+void journal_encode_source(uint32_t file, const JournalSource *source, Buffer *entries)
+{
+    journal_encode(&(Reject){.code = (Fault)JOURNAL_SOURCE,
+                             .file = file,
+                             .value = source->name,
+                             .column = source->err_file,
+                             .reason = source->layout,
+                             .bytes = source->header},
+                   entries);
+}
+
+JournalSource journal_source_of(const Reject *entry, const TaskStatus *task)
+{
+    const bool unrecorded = entry->reason.length == 0 && task->files_on[STATUS_ERR];
+    return (JournalSource){entry->value, unrecorded ? span_of(task->err_file) : entry->column,
+                           entry->reason, entry->bytes};
+}
+
 static bool take_number(Span *bytes, uint64_t *number)
 {
     *number = 0;
@@ -127,6 +145,17 @@ bool journal_scan(JournalScan *scan, Reject *entry, Span *stored)
         }
     } while (read_more(scan));
     return false;
+}
+
+uint64_t journal_scan_offset(const JournalScan *scan)
+{
+    return scan->offset - (scan->window.length - scan->head);
+}
+
+void journal_scan_seek(JournalScan *scan, uint64_t offset)
+{
+    scan->offset = offset;
+    scan->window.length = scan->head = 0;
 }
 
 void journal_scan_close(JournalScan *scan)

@@ -2,23 +2,10 @@
 
 #include <stdlib.h>
 
-enum { MOST_SOURCES = 1 << 24 };
-
 bool journal_reader_open(JournalReader *reader, const char *path)
 {
-    *reader = (JournalReader){0};
+    *reader = (JournalReader){.source = ""};
     return journal_scan_open(&reader->scan, path);
-}
-
-static void name_source(JournalReader *reader, const Reject *entry)
-{
-    if (entry->file >= MOST_SOURCES)
-        return;
-    RESERVE(reader->sources, reader->source_capacity, (size_t)entry->file + 1);
-    while (reader->source_count <= entry->file)
-        reader->sources[reader->source_count++] = "";
-    reader->sources[entry->file] =
-        arena_copy(&reader->names, entry->value.data, entry->value.length);
 }
 
 static void drop_given_items(JournalReader *reader)
@@ -27,7 +14,7 @@ static void drop_given_items(JournalReader *reader)
     size_t count = 0;
     for (; reader->items && reader->next < reader->item_count; reader->next++) {
         const JournalItem item = reader->items[reader->next];
-        reader->items[count++] = (JournalItem){item.place, held.length, item.length};
+        reader->items[count++] = (JournalItem){item.place, held.length, item.length, item.source};
         buffer_add(&held, (Span){reader->held.data + item.start, item.length});
     }
     reader->item_count = count;
@@ -53,15 +40,16 @@ static void gather(JournalReader *reader, Place end)
     while (journal_scan(&reader->scan, &entry, &stored)) {
         const Place place = {entry.file, entry.at};
         if ((int)entry.code == JOURNAL_SOURCE) {
-            name_source(reader, &entry);
-        } else if ((int)entry.code != JOURNAL_WATERMARK) {
+            if (!span_equal(entry.value, span_of(reader->source)))
+                reader->source = arena_span(&reader->names, entry.value).data;
+        } else if ((int)entry.code < JOURNAL_SOURCE) {
             ordered &= reader->item_count == 0 ||
                        place_before(reader->items[reader->item_count - 1].place, place);
             RESERVE(reader->items, reader->item_capacity, reader->item_count + 1);
             reader->items[reader->item_count++] =
-                (JournalItem){place, reader->held.length, stored.length};
+                (JournalItem){place, reader->held.length, stored.length, reader->source};
             buffer_add(&reader->held, stored);
-        } else if (place_before(reader->settled, place)) {
+        } else if ((int)entry.code == JOURNAL_WATERMARK && place_before(reader->settled, place)) {
             end = place;
             break;
         }
@@ -79,7 +67,7 @@ bool journal_reader_next(JournalReader *reader, Place end, Reject *entry)
         if (item && place_before(item->place, reader->settled) && place_before(item->place, end)) {
             reader->next++;
             journal_decode((Span){reader->held.data + item->start, item->length}, entry);
-            entry->source = entry->file < reader->source_count ? reader->sources[entry->file] : "";
+            entry->source = item->source;
             return true;
         }
         if (!place_before(reader->settled, end))
@@ -92,6 +80,5 @@ void journal_reader_close(JournalReader *reader)
     journal_scan_close(&reader->scan);
     buffer_free(&reader->held);
     free(reader->items);
-    free(reader->sources);
     arena_free(&reader->names);
 }

@@ -6,6 +6,7 @@
 typedef struct {
     Place place;
     size_t start, length; /* in `held` */
+    const char *source;
 } JournalItem;
 
 typedef struct {
@@ -13,9 +14,8 @@ typedef struct {
     Buffer held;
     JournalItem *items;
     size_t item_count, item_capacity, next;
-    Place settled; /* every entry before this has been scanned */
-    const char **sources;
-    size_t source_count, source_capacity;
+    Place settled;      /* every entry before this has been scanned */
+    const char *source; /* of the entries that are scanned next */
     Arena names;
 } JournalReader;
 

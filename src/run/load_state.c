@@ -5,6 +5,7 @@
 #include "base/path.h"
 #include "run/folder.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <jansson.h>
@@ -13,6 +14,8 @@
 #include <unistd.h>
 
 #define MARK_FILE "mark.json"
+#define RELOADED_FILE "reloaded.json"
+#define SUCCESSOR_FILE "successor.json"
 #define MARK_FORM "{s:i, s:s, s:s, s:I, s:I, s:I, s:s, s:I, s:b, s:[bbb], s:[III]}"
 
 enum { LOAD_STATE_VERSION = 1 };
@@ -143,6 +146,56 @@ bool load_state_write_mark(const LoadState *state, const Mark *mark, bool durabl
                   mark->on[0], mark->on[1], mark->on[2], "sizes", (json_int_t)mark->sizes[0],
                   (json_int_t)mark->sizes[1], (json_int_t)mark->sizes[2]);
     return write_json(state, MARK_FILE, stored, durable, error);
+}
+
+bool load_state_note_reload(const char *load_id, const char *job, Arena *arena, Error *error)
+{
+    const char *loads = folder_state_path("loads", arena);
+    DIR *folder = opendir(loads);
+    bool ok = true;
+    for (const struct dirent *entry; ok && folder && (entry = readdir(folder));) {
+        const LoadState state = {path_join(arena, loads, entry->d_name), -1};
+        Mark mark;
+        if (!load_state_read_mark(&state, arena, &mark) || strcmp(mark.load_id, load_id) != 0)
+            continue;
+        ok = mark.closed
+                 ? write_json(
+                       &state, RELOADED_FILE,
+                       json_pack("{s:i, s:s}", "version", LOAD_STATE_VERSION, "load_id", load_id),
+                       true, error)
+                 : error_refuse(error,
+                                "the load was cut short, so its status files are not yet whole; "
+                                "first: gantry resume %s",
+                                job);
+    }
+    if (folder)
+        closedir(folder);
+    return ok;
+}
+
+bool load_state_was_reloaded(const LoadState *state, const char *load_id)
+{
+    json_t *stored = read_json(state, RELOADED_FILE);
+    const char *reloaded = json_string_value(json_object_get(stored, "load_id"));
+    const bool same = reloaded && strcmp(reloaded, load_id) == 0;
+    json_decref(stored);
+    return same;
+}
+
+bool load_state_name_successor(const LoadState *state, uint64_t inode, Error *error)
+{
+    return write_json(
+        state, SUCCESSOR_FILE,
+        json_pack("{s:i, s:I}", "version", LOAD_STATE_VERSION, "inode", (json_int_t)inode), true,
+        error);
+}
+
+uint64_t load_state_successor(const LoadState *state)
+{
+    json_t *stored = read_json(state, SUCCESSOR_FILE);
+    const uint64_t inode = (uint64_t)json_integer_value(json_object_get(stored, "inode"));
+    json_decref(stored);
+    return inode;
 }
 
 /* Each steered value has a file named after its option. */

@@ -38,6 +38,16 @@ const char *load_state_journal(const LoadState *state, Arena *arena);
 bool load_state_read_mark(const LoadState *state, Arena *arena, Mark *mark);
 bool load_state_write_mark(const LoadState *state, const Mark *mark, bool durable, Error *error);
 
+/*
+ * Tells the unfinished load `load_id`, if there is one, that a reload is about to change its status
+ * files. Refuses if a crash has left those for a resume to mend. `job` is for the message.
+ */
+bool load_state_note_reload(const char *load_id, const char *job, Arena *arena, Error *error);
+bool load_state_was_reloaded(const LoadState *state, const char *load_id);
+/* For a reload's own state: the inode of the file that is to replace its source; 0 for none. */
+bool load_state_name_successor(const LoadState *state, uint64_t inode, Error *error);
+uint64_t load_state_successor(const LoadState *state);
+
 /* Notes a steered value. `replaced` is the value that the run began with. */
 bool load_state_keep_live(const LoadState *state, OptionId id, const OptionValue *replaced,
                           const char *text, Error *error);

@@ -1,5 +1,7 @@
 #include "run/status.h"
 
+#include "control/option.h"
+
 const char *status_state_name(RunState state)
 {
     static const char *const names[STATE_COUNT] = {"waiting", "running", "paused", "done",
@@ -11,6 +13,11 @@ const char *status_file_name(StatusFile file)
 {
     static const char *const names[STATUS_FILE_COUNT] = {"ERR", "SUC", "MES"};
     return names[file];
+}
+
+const char *status_file_key(StatusFile file)
+{
+    return option_get((OptionId)(OPTION_CREATE_ERR + file))->name;
 }
 
 Counts status_counts(const RunStatus *status)
@@ -68,6 +75,7 @@ void status_mark_dead(RunStatus *status)
         task->held_back = "";
         task->pending = (Counts){0};
         task->rows_per_second = 0;
+        task->history_count = 0;
         task->seconds_left = -1;
     }
 }

@@ -3,7 +3,7 @@
 
 #include "db/ledger.h"
 
-enum { STATUS_VERSION = 1 };
+enum { STATUS_VERSION = 1, STATUS_HISTORY = 120 };
 
 typedef enum {
     STATE_WAITING,
@@ -35,6 +35,9 @@ typedef struct {
     Counts pending; /* in the open transaction */
     uint64_t bytes_done, bytes_total;
     double rows_per_second;
+    uint32_t
+        *history; /* records in each of the last seconds, oldest first; none once it has ended */
+    size_t history_count;
     double seconds_left;   /* negative if unknown */
     const char *held_back; /* by what; empty unless it is running */
 
@@ -54,6 +57,7 @@ typedef struct {
     ExitCode exit;            /* once it has ended */
     double started, finished; /* since 1970; `finished` is 0 until then */
     bool dry_run;
+    const char *reload_of; /* the run whose rejects it loads; else empty */
     TaskStatus *tasks;
     size_t task_count;
 } RunStatus;
@@ -66,6 +70,8 @@ static inline bool status_has_ended(RunState state)
 const char *status_state_name(RunState state);
 /* "ERR", "SUC" or "MES". */
 const char *status_file_name(StatusFile file);
+/* "create_err" and so on. */
+const char *status_file_key(StatusFile file);
 Counts status_counts(const RunStatus *status);
 /* From 0 to 1. */
 double status_task_progress(const TaskStatus *task);

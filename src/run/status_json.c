@@ -52,8 +52,6 @@ static json_t *partitions_to_json(const TaskStatus *task)
     return partitions;
 }
 
-static const char *const file_keys[STATUS_FILE_COUNT] = {"create_err", "create_suc", "create_mes"};
-
 static json_t *task_to_json(const TaskStatus *task)
 {
     json_t *object = json_object();
@@ -70,12 +68,16 @@ static json_t *task_to_json(const TaskStatus *task)
     put_count(object, "bytes_done", task->bytes_done);
     put_count(object, "bytes_total", task->bytes_total);
     put_amount(object, "rows_per_s", task->rows_per_second, true);
+    json_t *history = memory_checked(json_array());
+    for (size_t i = 0; i < task->history_count; i++)
+        json_array_append_new(history, json_integer(task->history[i]));
+    put(object, "history", history);
     put_amount(object, "seconds_left", task->seconds_left, task->seconds_left >= 0);
     put_text(object, "held_back", task->held_back);
     put_text(object, "rate", task->rate);
     put_text(object, "max_rejects", task->max_rejects);
     for (StatusFile file = 0; file < STATUS_FILE_COUNT; file++)
-        put(object, file_keys[file], json_boolean(task->files_on[file]));
+        put(object, status_file_key(file), json_boolean(task->files_on[file]));
     put_count(object, "streams", task->streams);
     put_text(object, "err_file", task->err_file);
     put_text(object, "journal", task->journal);
@@ -94,6 +96,7 @@ char *status_to_json(const RunStatus *status)
     put_amount(object, "exit", status->exit, status_has_ended(status->state));
     with_counts(object, status_counts(status));
     put(object, "dry_run", json_boolean(status->dry_run));
+    put_text(object, "reload_of", status->reload_of);
     put_amount(object, "started", status->started, true);
     put_amount(object, "finished", status->finished, status->finished > 0);
     json_t *tasks = memory_checked(json_array());
@@ -140,6 +143,7 @@ static RunState get_state(const json_t *object, Arena *arena)
 static TaskStatus task_from_json(const json_t *object, Arena *arena)
 {
     const json_t *partitions = json_object_get(object, "partitions");
+    const json_t *history = json_object_get(object, "history");
     TaskStatus task = {
         .name = get_text(object, "name", arena),
         .source = get_text(object, "source", arena),
@@ -155,6 +159,8 @@ static TaskStatus task_from_json(const json_t *object, Arena *arena)
         .bytes_done = get_count(object, "bytes_done"),
         .bytes_total = get_count(object, "bytes_total"),
         .rows_per_second = get_amount(object, "rows_per_s", 0),
+        .history = ARENA_NEW(arena, uint32_t, json_array_size(history)),
+        .history_count = json_array_size(history),
         .seconds_left = get_amount(object, "seconds_left", -1),
         .held_back = get_text(object, "held_back", arena),
         .rate = get_text(object, "rate", arena),
@@ -165,7 +171,9 @@ static TaskStatus task_from_json(const json_t *object, Arena *arena)
         .partition_count = json_array_size(partitions),
     };
     for (StatusFile file = 0; file < STATUS_FILE_COUNT; file++)
-        task.files_on[file] = json_is_true(json_object_get(object, file_keys[file]));
+        task.files_on[file] = json_is_true(json_object_get(object, status_file_key(file)));
+    for (size_t i = 0; i < task.history_count; i++)
+        task.history[i] = (uint32_t)json_integer_value(json_array_get(history, i));
     for (size_t i = 0; i < task.partition_count; i++) {
         const json_t *partition = json_array_get(partitions, i);
         task.partitions[i] = (PartitionStatus){
@@ -188,6 +196,7 @@ bool status_from_json(Span text, Arena *arena, RunStatus *status)
         .started = get_amount(object, "started", 0),
         .finished = get_amount(object, "finished", 0),
         .dry_run = json_is_true(json_object_get(object, "dry_run")),
+        .reload_of = get_text(object, "reload_of", arena),
         .tasks = ARENA_NEW(arena, TaskStatus, json_array_size(tasks)),
         .task_count = json_array_size(tasks),
     };

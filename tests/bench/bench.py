@@ -12,6 +12,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import console
 import postgres_loads
 import shapes
 import sqlite_loads
@@ -38,7 +39,8 @@ def main() -> int:
     # Beside the build, since /tmp may be memory, where syncing costs nothing.
     with tempfile.TemporaryDirectory(dir=args.build, prefix="bench-") as folder:
         with Rig(args.build.resolve(), Path(folder).resolve(), args.rows, args.runs) as rig:
-            for comparison in [*sqlite_loads.comparisons(rig), *postgres_loads.comparisons(rig), *shapes.comparisons(rig)]:
+            for comparison in [*sqlite_loads.comparisons(rig), *postgres_loads.comparisons(rig), *shapes.comparisons(rig),
+                               *console.comparisons(rig)]:
                 if args.words and not any(word in comparison.work for word in args.words):
                     continue
                 if not shutil.which(comparison.needs):
@@ -49,6 +51,11 @@ def main() -> int:
                 print(f"{comparison.work:<34} {comparison.peer_name:<24} {peer.seconds:7.3f} {ours.seconds:9.3f} "
                       f"{ratio:6.2f}x {comparison.target:6.2f}x {ours.mebibytes:4.0f}"
                       f"{'' if ratio >= comparison.target else '  below target'}", flush=True)
+            for figure in console.figures(rig):
+                if not args.words or any(word in figure.work for word in args.words):
+                    value = statistics.median(figure.measure() for _ in range(rig.runs))
+                    print(f"{figure.work:<46} {value:7.2f} {figure.unit}, at most {figure.limit}"
+                          f"{'' if value <= figure.limit else '  above target'}", flush=True)
     return 0
 
 

@@ -1,4 +1,5 @@
 """A real terminal, by way of a private tmux server."""
+import itertools
 import shlex
 import subprocess
 
@@ -6,12 +7,14 @@ from harness import until
 
 
 class Terminal:
+    numbers = itertools.count()
+
     def __init__(self, box, width=80, height=24, **env):
         self.box = box
         # The leak check can spin for ever if a hang-up reaches it, so it is for tests that quit by key.
         self.env = {**box.env, "LSAN_OPTIONS": "detect_leaks=0", **env}
         self.env.pop("TMUX", None)
-        self.socket = str(box.folder / "tmux")
+        self.socket = str(box.folder / f"tmux{next(self.numbers)}")
         self.tmux("-u", "-f", "/dev/null", "new-session", "-d", "-x", str(width), "-y", str(height),
                   "env PS1=shell: bash --norc")
         box.callback(self.close)

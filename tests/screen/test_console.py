@@ -1,4 +1,6 @@
 import re
+import time
+from pathlib import Path
 
 from harness import holds, numbered, same, test, until
 from screen.terminal import Terminal
@@ -27,7 +29,7 @@ def the_demo_runs_and_speeds_up_when_told(box):
     terminal.command("rate=unlimited")
     terminal.see("rate unlimited (was 10,000/s)", "done", "100%", "1,500,000 read")
     terminal.press("Enter")
-    terminal.see("quantity: not an integer")
+    terminal.see("quantity: not an integer", '"n/a" ×')
     terminal.press("q", "q")
     terminal.see("exit 0")
 
@@ -63,7 +65,8 @@ def the_load_outlives_its_terminal(box):
     before = box.count()
     until(lambda: box.count() > before)
     same(box.status("night")["state"], "running")
-    Terminal(box).gantry()
+    terminal = Terminal(box)
+    terminal.gantry()
     terminal.see("night", "1 running")
 
 
@@ -106,17 +109,73 @@ def pasted_text_never_submits(box):
 @test
 def it_survives_any_size_and_a_suspension(box):
     terminal = console_with_job(box)
-    for keys in ((), ("?",), (":", "x")):
-        terminal.press(*keys) if keys else None
-        for width, height in ((1, 1), (7, 3), (30, 6), (200, 60), (80, 24)):
+    terminal.press("s", "y")
+    terminal.see("stopped by the operator")
+    modes = {"Jobs": ("1",), "Rejects": ("2",), "fields": ("Enter",), "bytes": ("x",), "correct": ("e",),
+             "log": ("C-c", "4"), "help": ("?",), "filter": ("/", "j"), "question": ("C-c", "1", "d"),
+             "pane": ("n", ":", "x")}
+    for keys in modes.values():
+        terminal.press(*keys)
+        for width, height in ((1, 1), (2, 2), (7, 3), (12, 5), (30, 6), (45, 9), (200, 60), (80, 24)):
             terminal.tmux("resize-window", "-x", str(width), "-y", str(height))
             if width >= 30:
-                terminal.wait(lambda screen: "─" * width in screen and "gantry" in screen)
+                terminal.wait(lambda screen: "─" * width in screen and "gantry  " in screen)
+            else:
+                time.sleep(0.05)  # nothing on so small a screen tells that it has been drawn
     terminal.press("C-z")
     terminal.see("Stopped")
     terminal.type("fg")
     terminal.press("Enter")
-    terminal.see(":x", "1 running")
+    terminal.see(":x", "stopped by the operator")
+
+
+@test
+def the_pane_completes_everything(box):
+    box.write("my data/été.csv", numbered(1))
+    terminal = console_with_job(box)
+    for typed, completed in {
+        "checkp": "checkpoint", "create_s": "create_suc=", "create_suc=t": "create_suc=true", "ord": "orders:",
+        "rate=1,orders:max": "rate=1,orders:max_rejects=", "status n": "status night", "run n": "run night.ini",
+        "cmd night o": "cmd night orders", "load my": "load my\\ data/", "load 'my data/": "load 'my data/été.csv'",
+        "run night.ini --dr": "run night.ini --dry-run", "run night.ini ord": "run night.ini orders:",
+        "load a b OPERATION=ups": "load a b OPERATION=upsert", "reload night n.ty": "reload night n.type=",
+        "help sett": "help settings",
+    }.items():
+        terminal.type(":" + typed)
+        terminal.press("Tab")
+        terminal.wait(lambda screen: re.search(f"^ :{re.escape(completed)} ?$", screen, re.M))
+        terminal.press("C-c")
+    terminal.type(":create_")
+    terminal.press("Tab")
+    terminal.see("create_err=  create_mes=  create_suc=")
+
+
+@test
+def a_truncate_needs_the_tables_name(box):
+    box.db.script("create table t(id integer, n integer); insert into t values (7, 7)")
+    box.write("in.csv", numbered(2))
+    terminal = Terminal(box)
+    terminal.gantry()
+    terminal.see("No job")
+    for typed, outcome, rows in (("y", "nothing was done", [(7, 7)]), ("t", "done: 2 loaded", [(1, 1), (2, 2)])):
+        terminal.command("load in.csv target.db table=t truncate=true")
+        terminal.see("delete every row of t in target.db")
+        terminal.type(typed)
+        terminal.press("Enter")
+        terminal.see(outcome)
+        same(box.rows(), rows)
+
+
+@test
+def the_help_and_the_manual_name_every_action(box):
+    terminal = Terminal(box, height=120)
+    terminal.gantry()
+    terminal.see("No job")
+    terminal.press("?")
+    names = re.findall(r"^   .{11} ([a-z-]+) +\w", terminal.see("Typing in"), re.M)
+    assert {"toggle", "reload", "apply", "undo"} <= set(names)
+    manual = (Path(__file__).parents[2] / "man/gantry-console.7").read_text()
+    same([name for name in names if f"Cm {name}" not in manual], [])
 
 
 @test

@@ -1,0 +1,21 @@
+/* Where the records of a .ERR file first stood. Other sources have an empty list. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct {
+    uint64_t offset;  /* in the .ERR file */
+    uint64_t line;    /* 0 if unknown */
+    const char *file; /* NULL if unknown */
+    bool fused;       /* it is several rejects, which only their stray quotes join */
+} Provenance;
+
+typedef struct {
+    const Provenance *records; /* by offset; NULL unless the source is a .ERR file */
+    size_t count;
+} ProvenanceList;
+
+/* All unknown for a record that is not listed. */
+Provenance provenance_at(const ProvenanceList *list, uint64_t offset);

@@ -1,0 +1,151 @@
+#include "ui/dialog.h"
+
+#include "ui/command.h"
+#include "ui/complete.h"
+#include "ui/frame.h"
+
+#include <stdlib.h>
+
+PRINTF_LIKE(3, 0)
+static void set_message(Console *console, Style style, const char *format, va_list arguments)
+{
+    char *text = memory_vprintf(format, arguments);
+    console->message.length = 0;
+    console->message_style = style;
+    buffer_printf(&console->message, text[0] ? "%s\n" : "%s", text);
+    free(text);
+}
+
+void dialog_say(Console *console, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    set_message(console, STYLE_PLAIN, format, arguments);
+    va_end(arguments);
+}
+
+void dialog_complain(Console *console, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    set_message(console, STYLE_BAD, format, arguments);
+    va_end(arguments);
+}
+
+void dialog_show_page(Console *console, const char *title, Span text)
+{
+    pager_clear(&console->answer, title);
+    buffer_add(&console->answer.text, text);
+    console->filters[VIEW_ANSWER].length = console->message.length = 0;
+    if (console->view != VIEW_ANSWER)
+        console->answer_opener = console->view;
+    console->view = VIEW_ANSWER;
+}
+
+void dialog_answer(Console *console, bool is_error, const char *title, Span text)
+{
+    /* A page would come between the operator and what is being typed. */
+    const bool is_typing = console->typing_filter || console_view(console->view)->take_key;
+    if (!is_typing && draw_count_lines(text, COLS - 2, FRAME_MESSAGE_LINES) > FRAME_MESSAGE_LINES) {
+        dialog_show_page(console, title, text);
+        return;
+    }
+    console->message.length = 0;
+    console->message_style = is_error ? STYLE_BAD : STYLE_PLAIN;
+    while (text.length > 0) {
+        static const char prefix[] = "gantry: ";
+        const Span line = span_cut(&text, '\n');
+        buffer_add(&console->message,
+                   span_from(line, span_starts_with(line, prefix) ? strlen(prefix) : 0));
+        buffer_add_char(&console->message, '\n');
+    }
+}
+
+/* 0 for anything but a character. */
+static wint_t ask_for_key(Console *console, const char *question, const char *keys)
+{
+    Key key;
+    console->question = question;
+    console->keys = keys;
+    const bool typed = console_next_key(console, &key) && !key.is_function;
+    console->question = console->keys = NULL;
+    return typed ? key.code : 0;
+}
+
+bool dialog_confirm(Console *console, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    set_message(console, STYLE_WARNING, format, arguments);
+    va_end(arguments);
+    const wint_t key = ask_for_key(console, "[y/N]", "y|yes|n|no");
+    const bool yes = key == 'y' || key == 'Y';
+    dialog_say(console, "%s", yes ? "" : "Nothing was done.");
+    return yes;
+}
+
+int dialog_choose(Console *console, const char *question, const char *const *choices, size_t count)
+{
+    dialog_say(console, "%s", "");
+    for (size_t i = 0; i < count; i++)
+        buffer_printf(&console->message, "%zu  %s\n", i + 1, choices[i]);
+    const wint_t key = ask_for_key(console, question, "1-9|choose|Esc|cancel");
+    const bool chosen = key >= '1' && key < '1' + count;
+    dialog_say(console, "%s", chosen ? "" : "Nothing was done.");
+    return chosen ? (int)(key - '1') : -1;
+}
+
+static const char *read_line(Console *console, const Prompt *prompt, const char *keys, Arena *arena)
+{
+    console->keys = keys;
+    const char *line = pane_read_line(console->pane, prompt, arena);
+    console->keys = NULL;
+    return line;
+}
+
+bool dialog_challenge(Console *console, const char *question, const char *answer)
+{
+    Arena arena = {0};
+    dialog_say(console, "%s", question);
+    console->message_style = STYLE_WARNING;
+    const char *line =
+        read_line(console, &(Prompt){.label = "table: "}, "Enter|truncate|Esc|cancel", &arena);
+    const bool right = line && strcmp(line, answer) == 0;
+    dialog_say(console, "%s", "");
+    arena_free(&arena);
+    return right;
+}
+
+static void complete_command(void *context, const char *before, Completions *completions)
+{
+    Console *console = context;
+    complete_line(console, before, completions);
+    dialog_say(console, "%s", completions->count == 0 ? "Nothing fits here." : "");
+    if (completions->count > 1)
+        completions_list(completions, &console->message);
+}
+
+void dialog_command(Console *console, const char *typed)
+{
+    Arena arena = {0};
+    const Prompt prompt = {":", typed, true, complete_command, console};
+    const char *line = read_line(console, &prompt,
+                                 "Enter|run|Tab|complete|Up|history|^R|search|Esc|cancel", &arena);
+    dialog_say(console, "%s", "");
+    if (line)
+        command_run(console, line);
+    arena_free(&arena);
+}
+
+void dialog_filter(Console *console)
+{
+    Arena arena = {0};
+    Buffer *filter = &console->filters[console->view];
+    const Prompt prompt = {.label = "/", .typed = arena_strdup(&arena, buffer_text(filter))};
+    console->typing_filter = true;
+    const char *line = read_line(console, &prompt, "Enter|keep|Esc|show all", &arena);
+    console->typing_filter = false;
+    filter->length = 0;
+    buffer_add_text(filter, line ? line : "");
+    arena_free(&arena);
+}
