@@ -30,26 +30,34 @@ libgantry_a_SOURCES = \
 	src/base/path.h src/base/span.h src/base/text.c src/base/text.h src/base/thread.c \
 	src/base/thread.h src/base/utf8.c src/base/utf8.h src/base/waiter.h \
 	src/format/block.c src/format/block.h src/format/convert.c src/format/convert.h \
-	src/format/datetime.c src/format/datetime.h src/format/dialect.h src/format/fault.h \
-	src/format/number.c src/format/number.h src/format/provenance_list.c \
-	src/format/provenance_list.h src/format/reject.c src/format/reject.h src/format/scan.c \
-	src/format/scan.h src/format/scan_exact.c src/format/scan_fast.c src/format/type.c \
-	src/format/type.h src/format/value.h \
+	src/format/datetime.c src/format/datetime.h src/format/dialect.h src/format/encoding.c \
+	src/format/encoding.h src/format/fault.h src/format/number.c src/format/number.h \
+	src/format/provenance_list.c src/format/provenance_list.h src/format/reject.c \
+	src/format/reject.h src/format/scan.c src/format/scan.h src/format/scan_exact.c \
+	src/format/scan_fast.c src/format/scan_fields.c src/format/type.c src/format/type.h \
+	src/format/value.h src/format/zone.c src/format/zone.h \
 	src/control/control_file.c src/control/control_file.h src/control/diagnostics.c \
 	src/control/diagnostics.h src/control/ini.c src/control/ini.h src/control/option.h \
 	src/control/option_parse.c src/control/option_table.c src/control/setting_list.c \
 	src/control/setting_list.h src/control/settings.c src/control/settings.h \
+	src/control/settings_finish.c src/control/writing.c src/control/writing.h \
 	src/io/reader.c src/io/reader.h src/io/source.c src/io/source.h src/io/source_list.c \
-	src/io/source_list.h \
+	src/io/source_list.h src/io/transcoder.c src/io/transcoder.h src/io/unpacker.c \
+	src/io/unpacker.h \
 	src/db/db.c src/db/db.h src/db/ledger.c src/db/ledger.h src/db/postgres.c src/db/postgres.h \
 	src/db/postgres_arrays.c src/db/postgres_describe.c src/db/postgres_encode.c \
-	src/db/postgres_lookout.c src/db/postgres_refusal.c src/db/postgres_write.c src/db/sqlite.c \
-	src/db/sqlite.h src/db/sqlite_describe.c src/db/sqlite_file.c src/db/sqlite_rows.c \
-	src/db/sqlite_write.c \
-	src/plan/detect.c src/plan/keys.c src/plan/keys.h src/plan/layout.c src/plan/layout.h \
+	src/db/postgres_encoding.c src/db/postgres_lookout.c src/db/postgres_refusal.c \
+	src/db/postgres_write.c src/db/sqlite.c src/db/sqlite.h src/db/sqlite_describe.c \
+	src/db/sqlite_file.c src/db/sqlite_rows.c src/db/sqlite_write.c \
+	src/plan/cuts.c src/plan/cuts.h src/plan/detect.c src/plan/detect.h \
+	src/plan/detect_contrast.c src/plan/detect_delimiter.c src/plan/detect_header.c \
+	src/plan/detect_quoting.c src/plan/draft.c src/plan/draft.h src/plan/draft_text.c \
+	src/plan/draft_text.h src/plan/evidence.c src/plan/evidence.h src/plan/figure.c \
+	src/plan/figure.h src/plan/keys.c src/plan/keys.h src/plan/layout.c src/plan/layout.h \
 	src/plan/layout_store.c src/plan/match.c src/plan/match.h src/plan/names.c src/plan/names.h \
 	src/plan/partition.c src/plan/partition.h src/plan/plan.c src/plan/plan.h src/plan/resume.c \
-	src/plan/resume.h src/plan/sample.c src/plan/sample.h \
+	src/plan/resume.h src/plan/sample.c src/plan/sample.h src/plan/study.c src/plan/study.h \
+	src/plan/tally.c src/plan/tally.h src/plan/verdict.c src/plan/verdict.h \
 	src/run/channel.c src/run/channel.h src/run/err_file.c src/run/err_file.h src/run/folder.c \
 	src/run/folder.h src/run/journal.c src/run/journal.h src/run/journal_reader.c \
 	src/run/journal_reader.h src/run/lineage.c src/run/lineage.h src/run/load_state.c \
@@ -64,7 +72,7 @@ libgantry_a_SOURCES = \
 	src/job/status_files.h src/job/status_output.c src/job/status_output.h src/job/steer.c \
 	src/job/steer.h src/job/stream.c src/job/stream.h src/job/survey.c src/job/survey.h \
 	src/job/task.c src/job/task.h \
-	src/cli/clear.c src/cli/cli.c src/cli/cli.h src/cli/demo.c src/cli/launch.c \
+	src/cli/clear.c src/cli/cli.c src/cli/cli.h src/cli/demo.c src/cli/init.c src/cli/launch.c \
 	src/cli/launch.h src/cli/orders.c src/cli/orders.h src/cli/reload.c src/cli/report.c \
 	src/cli/report.h src/cli/resume.c src/cli/watch.c
 
@@ -88,10 +96,12 @@ bench: gantry tests/bench/make_orders
 	$(PYTHON) -B $(srcdir)/tests/bench/bench.py $(abs_builddir) $(BENCH)
 
 EXTRA_DIST = bootstrap src/README \
-	tests/bench/bench.py tests/bench/console.py tests/bench/postgres_loads.py \
-	tests/bench/rig.py tests/bench/shapes.py tests/bench/sqlite_loads.py tests/cli/test_jobs.py \
-	tests/cli/test_ledger.py tests/cli/test_operations.py tests/cli/test_postgres.py \
-	tests/cli/test_records.py tests/cli/test_reload.py tests/cli/test_steering.py \
-	tests/databases.py tests/fault/test_kill.py tests/fault/test_server.py tests/harness.py \
-	tests/postgres_server.py tests/run.py tests/screen/terminal.py tests/screen/test_console.py \
-	tests/screen/test_rejects.py tests/screen/test_stories.py
+	tests/bench/bench.py tests/bench/console.py tests/bench/forms.py \
+	tests/bench/postgres_loads.py tests/bench/rig.py tests/bench/shapes.py \
+	tests/bench/sqlite_loads.py tests/cli/test_detection.py tests/cli/test_formats.py \
+	tests/cli/test_jobs.py tests/cli/test_ledger.py tests/cli/test_operations.py \
+	tests/cli/test_postgres.py tests/cli/test_records.py tests/cli/test_reload.py \
+	tests/cli/test_steering.py tests/databases.py tests/fault/test_kill.py \
+	tests/fault/test_server.py tests/harness.py tests/postgres_server.py tests/run.py \
+	tests/screen/terminal.py tests/screen/test_console.py tests/screen/test_rejects.py \
+	tests/screen/test_stories.py

@@ -12,7 +12,8 @@ AC_SYS_LARGEFILE
 AM_PROG_AR
 AC_PROG_RANLIB
 
-PKG_CHECK_MODULES([ENGINE], [sqlite3 >= 3.37 libpq >= 12 jansson >= 2.11 libxxhash >= 0.8])
+PKG_CHECK_MODULES([ENGINE], [sqlite3 >= 3.37 libpq >= 12 jansson >= 2.11 libxxhash >= 0.8
+    libisal libzstd >= 1.4 liblzma])
 PKG_CHECK_MODULES([CONSOLE], [ncursesw libedit])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([without cmocka, make check cannot run])])
 AC_SEARCH_LIBS([iniparser_load], [iniparser], [], [AC_MSG_ERROR([iniparser is needed])])

@@ -31,7 +31,9 @@ static void run_subcommand(Console *console, const Command *command, const char 
         all[count] = row->run->status.run;
     if (lacks_job && (command->flags & FLAG_DETACH))
         steering_relaunch(console, command->name, words + 1, count - 1);
-    else if (!stops || dialog_confirm(console, "Stop %s? It can be resumed.", words[1]))
+    else if (stops ? dialog_confirm(console, "Stop %s? It can be resumed.", words[1])
+                   : command->run != cli_clear ||
+                         dialog_confirm(console, "Forget these runs, with their logs?"))
         steering_run(console, text_masked(&arena, line), all, count + (lacks_job && row));
     arena_free(&arena);
 }

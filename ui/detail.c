@@ -94,7 +94,8 @@ void detail_describe(const RunRow *row, const char *news, int width, Buffer *tit
         buffer_printf(title, "%s %s", draw_glyph(GLYPH_ARROW),
                       brevity > 2 ? path_name(task->target) : task->target);
         if (!of_all)
-            buffer_printf(title, " %s (%s)", task->table, task->operation);
+            buffer_printf(title, " %s (%s%s)", task->table, task->truncates ? "truncate, " : "",
+                          task->operation);
         if (draw_width(buffer_span(title)) <= width)
             break;
     }
@@ -123,10 +124,12 @@ static int draw_fact(int y, int x, const char *label, Style style, const char *v
 
 static void draw_settings(const TaskStatus *task, int y)
 {
+    const uint64_t rejected =
+        counts_read(task->counts) > 0 ? task->counts.rejected : task->pending.rejected;
     int x = draw_fact(y, MARGIN, "rate", STYLE_BOLD, task->rate);
     x = draw_fact(y, x, "streams", STYLE_PLAIN, text_count(task->streams).text);
-    x = draw_fact(y, x, "rejects", task->counts.rejected ? STYLE_WARNING : STYLE_PLAIN,
-                  text_count(task->counts.rejected).text);
+    x = draw_fact(y, x, "rejects", rejected ? STYLE_WARNING : STYLE_PLAIN,
+                  text_count(rejected).text);
     if (strcasecmp(task->max_rejects, "unlimited") != 0) {
         const bool plain = task->max_rejects[strspn(task->max_rejects, "0123456789")] == '\0';
         x = draw_fact(y, x - CELL_GAP + 1, "of", STYLE_PLAIN,
@@ -158,6 +161,8 @@ static void describe_outcome(const RunRow *row, const TaskStatus *task, Buffer *
     if (run->hints.count > 0) {
         buffer_add_text(text, "applied: ");
         mend_describe_hints(run, text);
+    } else if (run->load_is_unfinished) {
+        buffer_add_text(text, "The load itself has not finished; p resumes it");
     } else if (task->state == STATE_DONE) {
         buffer_printf(
             text, "%s read, %s %s, %s rejected, %s skipped",

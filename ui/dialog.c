@@ -12,7 +12,8 @@ static void set_message(Console *console, Style style, const char *format, va_li
     char *text = memory_vprintf(format, arguments);
     console->message.length = 0;
     console->message_style = style;
-    buffer_printf(&console->message, text[0] ? "%s\n" : "%s", text);
+    text_mask_passwords(&console->message, span_of(text));
+    buffer_add_text(&console->message, text[0] ? "\n" : "");
     free(text);
 }
 
@@ -89,7 +90,9 @@ int dialog_choose(Console *console, const char *question, const char *const *cho
     dialog_say(console, "%s", "");
     for (size_t i = 0; i < count; i++)
         buffer_printf(&console->message, "%zu  %s\n", i + 1, choices[i]);
-    const wint_t key = ask_for_key(console, question, "1-9|choose|Esc|cancel");
+    char keys[32];
+    snprintf(keys, sizeof keys, "1-%zu|choose|Esc|cancel", count);
+    const wint_t key = ask_for_key(console, question, keys);
     const bool chosen = key >= '1' && key < '1' + count;
     dialog_say(console, "%s", chosen ? "" : "Nothing was done.");
     return chosen ? (int)(key - '1') : -1;

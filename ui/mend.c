@@ -3,7 +3,10 @@
 #include "base/path.h"
 #include "cli/report.h"
 #include "run/err_file.h"
+#include "run/folder.h"
+#include "run/load_state.h"
 #include "ui/dialog.h"
+#include "ui/specimen_draw.h"
 #include "ui/steering.h"
 
 enum { LONGEST_EDITED_RECORD = 256 * 1024 };
@@ -51,27 +54,50 @@ static void add_hint(Hints *hints, const char *setting)
     hints->count += at == hints->count;
 }
 
-static const char *next_step(const RunStatus *status)
+static const char *next_step(const Run *run)
 {
+    const RunStatus *status = &run->status;
     if (status->dry_run)
         return "add that to the load";
     if (!status_has_ended(status->state))
         return "r reloads once it has ended";
-    return status->state == STATE_DONE ? "r reloads" : "p resumes, r reloads";
+    return status->state == STATE_DONE && !run->load_is_unfinished ? "r reloads"
+                                                                   : "p resumes, r reloads";
 }
 
 void mend_describe_hints(const Run *run, Buffer *out)
 {
     for (size_t i = 0; i < run->hints.count; i++)
         buffer_printf(out, "%s%s", i ? " " : "", run->hints.settings[i]);
-    buffer_printf(out, "; %s", next_step(&run->status));
+    buffer_printf(out, "; %s", next_step(run));
+}
+
+static bool show_next_with_hint(Console *console)
+{
+    enum { MOST_TRIED = 200 };
+    Rejects *rejects = &console->rejects;
+    Arena arena = {0};
+    Reject reject = {0};
+    size_t member = rejects->member;
+    while (reject.hint.length == 0 && ++member < rejects->group->count &&
+           member < rejects->member + MOST_TRIED)
+        reject_index_read(&rejects->index, &runs_selected(&console->runs)->run->status,
+                          rejects->group, member, &arena, &reject, NULL);
+    arena_free(&arena);
+    if (reject.hint.length > 0) {
+        rejects->member = member;
+        dialog_say(
+            console,
+            "No setting would load that record, but one would load this. Press a to apply it.");
+    }
+    return reject.hint.length > 0;
 }
 
 void mend_apply_hint(Console *console, int unused)
 {
     (void)unused;
     const Specimen *specimen = take_specimen(console);
-    if (!specimen)
+    if (!specimen || (specimen->reject.hint.length == 0 && show_next_with_hint(console)))
         return;
     Arena arena = {0};
     const char *choices[REJECT_MOST_CHOICES];
@@ -132,7 +158,7 @@ static const char *obstacle_to_correction(const RunStatus *status, const Specime
 void mend_begin_correction(Console *console, int unused)
 {
     (void)unused;
-    const Specimen *specimen = take_specimen(console);
+    Specimen *specimen = take_specimen(console);
     if (!specimen)
         return;
     const char *obstacle =
@@ -142,22 +168,51 @@ void mend_begin_correction(Console *console, int unused)
         return;
     }
     Textbox *box = &console->correction;
-    textbox_reset(box, span_without_line_end(specimen->reject.bytes));
-    const size_t field = specimen->reject.field;
-    box->cursor = box->text.length;
-    if (specimen->has_fields && field > 0 && field <= block_field_count(&specimen->record, 0))
-        box->cursor = specimen->record.field_ends[field - 1];
+    const Span culprit = specimen_culprit(specimen);
+    textbox_reset(box, specimen->text);
+    box->cursor = culprit.data ? (size_t)(culprit.data + culprit.length - specimen->text.data)
+                               : box->text.length;
     console->view = VIEW_CORRECTION;
+}
+
+/* Those that are still as they were rejected, as far as this console knows. */
+static size_t count_twins_before(const Rejects *rejects, const char *journal)
+{
+    const Reject *own = &rejects->specimen.reject;
+    JournalScan scan;
+    size_t count = 0;
+    if (!journal_scan_open(&scan, journal))
+        return 0;
+    Span stored;
+    Reject other;
+    for (uint64_t entry = journal_scan_offset(&scan); journal_scan(&scan, &other, &stored);
+         entry = journal_scan_offset(&scan))
+        count += (int)other.code < JOURNAL_SOURCE && span_equal(other.bytes, own->bytes) &&
+                 place_before((Place){other.file, other.at}, (Place){own->file, own->at}) &&
+                 !rejects_find_correction(rejects, rejects->specimen.task, entry);
+    journal_scan_close(&scan);
+    return count;
 }
 
 static ExitCode write_correction(const void *context)
 {
-    const Rejects *rejects = context;
+    const Console *console = context;
+    const Rejects *rejects = &console->rejects;
     const Specimen *specimen = &rejects->specimen;
+    const RunStatus *run = &runs_selected(&console->runs)->run->status;
+    const char *journal = path_name(run->tasks[specimen->task].journal);
     const char *path = specimen->source.err_file.data;
+    Arena arena = {0};
     Error error;
-    if (!err_file_correct(path, specimen->source.header, specimen->reject.bytes,
-                          rejects->pending.bytes, &error))
+    const ErrCorrection correction = {
+        &specimen->layout.dialect, specimen->source.header, specimen->reject.bytes,
+        rejects->pending.bytes,
+        count_twins_before(rejects, folder_file(run->run, journal, &arena))};
+    const bool ok = (run->reload_of[0] || load_state_note_reload(path_stem(&arena, journal),
+                                                                 run->job, &arena, &error)) &&
+                    err_file_correct(path, &correction, &error);
+    arena_free(&arena);
+    if (!ok)
         return report_error(&error);
     if (rejects->pending.bytes.length > 0)
         printf("Corrected in %s. Press r to reload it.\n", path_name(path));
@@ -176,6 +231,25 @@ static void end_correction(Console *console, Child *child)
     dialog_answer(console, child->failed, "correction", buffer_span(&child->output));
 }
 
+/* With the line end that it had. */
+static bool encode_record(const Specimen *specimen, Span text, Buffer *bytes)
+{
+    const Dialect *dialect = &specimen->layout.dialect;
+    const size_t unit = encoding_line_feed(&dialect->encoding).length;
+    Span body = specimen->reject.bytes;
+    while (encoding_ends_line(&dialect->encoding, body))
+        body.length -= unit;
+    if (text.length == 0)
+        return true;
+    if (!encoding_encode(&dialect->encoding, text, bytes))
+        return false;
+    const Span end = span_from(specimen->reject.bytes, body.length);
+    buffer_add(bytes, end);
+    return dialect->record_length == 0 ||
+           dialect->record_length ==
+               (dialect->pass_through ? bytes->length : utf8_count(text) + end.length / unit);
+}
+
 void mend_save_correction(Console *console, int unused)
 {
     (void)unused;
@@ -187,22 +261,25 @@ void mend_save_correction(Console *console, int unused)
     const Specimen *specimen = take_specimen(console);
     if (!specimen)
         return;
-    const Span old = span_without_line_end(specimen->reject.bytes);
-    if (span_equal(text, old)) {
+    if (span_equal(text, specimen->text)) {
         dialog_say(console, "The record is as it was.");
         console->view = VIEW_REJECTS;
         return;
     }
     Buffer bytes = {0};
-    buffer_add(&bytes, text);
-    if (text.length > 0)
-        buffer_add(&bytes, span_from(specimen->reject.bytes, old.length));
+    if (!encode_record(specimen, text, &bytes)) {
+        dialog_complain(console,
+                        "the record must be valid in the encoding %s, and of any record_length",
+                        encoding_name(&specimen->layout.dialect.encoding));
+        buffer_free(&bytes);
+        return;
+    }
     rejects->pending =
         (Correction){arena_strdup(&rejects->lasting, rejects->index.run), specimen->task,
                      specimen->entry, arena_span(&rejects->lasting, buffer_span(&bytes))};
     buffer_free(&bytes);
     Error error;
-    Child *child = child_start(&console->children, "correction", write_correction, rejects, &error);
+    Child *child = child_start(&console->children, "correction", write_correction, console, &error);
     rejects->is_saving = child != NULL;
     if (child)
         child->on_end = end_correction;

@@ -33,20 +33,37 @@ struct Pane {
     bool is_fresh;        /* its first text is still to be put in */
 };
 
-static const wchar_t *sequence_of(wint_t key)
+/* For vi, each key is one character that vi itself has no use for. */
+static const struct {
+    wint_t key;
+    const wchar_t *sequence, *for_vi;
+    const char *vi_key, *command;
+} function_keys[] = {
+    {KEY_UP, L"\033[A", L"\020", "^P", "ed-prev-history"},
+    {KEY_DOWN, L"\033[B", L"\016", "^N", "ed-next-history"},
+    {KEY_RIGHT, L"\033[C", L"\006", "^F", "ed-next-char"},
+    {KEY_LEFT, L"\033[D", L"\002", "^B", "ed-prev-char"},
+    {KEY_HOME, L"\033[H", L"\001", "^A", "ed-move-to-beg"},
+    {KEY_END, L"\033[F", L"\005", "^E", "ed-move-to-end"},
+    {KEY_DC, L"\033[3~", L"\030", "^X", "ed-delete-next-char"},
+    {KEY_BACKSPACE, L"\b", L"\b", NULL, NULL},
+    {KEY_ENTER, L"\n", L"\n", NULL, NULL},
+};
+
+static const wchar_t *sequence_of(wint_t key, bool vi)
 {
-    static const struct {
-        wint_t key;
-        const wchar_t *sequence;
-    } sequences[] = {
-        {KEY_UP, L"\033[A"},   {KEY_DOWN, L"\033[B"},  {KEY_RIGHT, L"\033[C"},
-        {KEY_LEFT, L"\033[D"}, {KEY_HOME, L"\033[H"},  {KEY_END, L"\033[F"},
-        {KEY_DC, L"\033[3~"},  {KEY_BACKSPACE, L"\b"}, {KEY_ENTER, L"\n"},
-    };
-    for (size_t i = 0; i < COUNT_OF(sequences); i++)
-        if (sequences[i].key == key)
-            return sequences[i].sequence;
+    for (size_t i = 0; i < COUNT_OF(function_keys); i++)
+        if (function_keys[i].key == key)
+            return vi ? function_keys[i].for_vi : function_keys[i].sequence;
     return L"";
+}
+
+static void bind_vi_keys(EditLine *editor)
+{
+    for (size_t i = 0; function_keys[i].vi_key; i++) {
+        el_set(editor, EL_BIND, function_keys[i].vi_key, function_keys[i].command, NULL);
+        el_set(editor, EL_BIND, "-a", function_keys[i].vi_key, function_keys[i].command, NULL);
+    }
 }
 
 static bool is_vi(const Pane *pane)
@@ -66,7 +83,7 @@ static bool queue_key(Pane *pane)
     if (recalls && !pane->prompt->is_command)
         return true;
     if (key.is_function) {
-        wcscpy(pane->queue, sequence_of(key.code));
+        wcscpy(pane->queue, sequence_of(key.code, is_vi(pane)));
         return true;
     }
     if (key.is_pasted) { /* straight in, since vi could take it for commands */
@@ -168,7 +185,11 @@ static void set_up_editor(Pane *pane)
     el_wset(editor, EL_ADDFN, L"gantry-complete", L"Complete the word", complete);
     el_source(editor, NULL);
     el_set(editor, EL_BIND, "^I", "gantry-complete", NULL);
-    el_set(editor, EL_BIND, "\033[3~", "ed-delete-next-char", NULL);
+    /* In vi, Escape must not begin a sequence, or it would wait for the next key. */
+    if (!is_vi(pane))
+        el_set(editor, EL_BIND, "\033[3~", "ed-delete-next-char", NULL);
+    else
+        bind_vi_keys(editor);
 }
 
 Pane *pane_open(PaneKeySource *next_key, void *context, Error *error)

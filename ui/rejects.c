@@ -1,6 +1,5 @@
 #include "ui/rejects.h"
 
-#include "base/utf8.h"
 #include "format/scan.h"
 
 #include <stdlib.h>
@@ -64,6 +63,25 @@ const Correction *rejects_find_correction(const Rejects *rejects, size_t task, u
     return NULL;
 }
 
+Span rejects_decode(const Specimen *specimen, Span bytes, Arena *arena)
+{
+    return span_without_line_end(
+        encoding_decoded(&specimen->layout.dialect.encoding, bytes, arena));
+}
+
+Span rejects_field(Specimen *specimen, size_t field)
+{
+    const Dialect *dialect = &specimen->layout.dialect;
+    const Encoding *encoding =
+        dialect_decodes_fields(dialect) ? &dialect->encoding : &(Encoding){0};
+    const char *start = specimen->record.bytes.data;
+    const Span raw = block_raw_field(&specimen->record, dialect, 0, field);
+    const Span before =
+        encoding_decoded(encoding, (Span){start, (size_t)(raw.data - start)}, &specimen->arena);
+    return span_head(span_from(specimen->text, MIN(before.length, specimen->text.length)),
+                     encoding_decoded(encoding, raw, &specimen->arena).length);
+}
+
 static void read_specimen(Rejects *rejects, const RunStatus *run)
 {
     Specimen *specimen = &rejects->specimen;
@@ -82,11 +100,14 @@ static void read_specimen(Rejects *rejects, const RunStatus *run)
     specimen->has_fields = layout_unpack(arena_span(&specimen->arena, specimen->source.layout).data,
                                          &specimen->arena, &specimen->layout);
     if (!specimen->has_fields)
-        return;
+        specimen->layout = (LayoutChoice){0};
     const Span header = specimen->source.header;
-    scan_record_in(&specimen->layout.dialect,
-                   span_from(header, span_starts_with(header, UTF8_BOM) ? strlen(UTF8_BOM) : 0),
-                   &specimen->header);
+    const Span names = span_from(header, encoding_read_mark(header, &(Encoding){0}));
+    specimen->text = rejects_decode(specimen, specimen->reject.bytes, &specimen->arena);
+    specimen->header_text = rejects_decode(specimen, names, &specimen->arena);
+    if (!specimen->has_fields)
+        return;
+    scan_record_in(&specimen->layout.dialect, names, &specimen->header);
     scan_record_in(&specimen->layout.dialect, specimen->reject.bytes, &specimen->record);
     specimen->has_fields =
         specimen->record.record_count > 0 && block_field_count(&specimen->record, 0) > 0;

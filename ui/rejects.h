@@ -19,6 +19,8 @@ typedef struct {
     size_t task;
     uint64_t entry;
     Reject reject; /* its bytes are the corrected ones, if it has been */
+    Span text;     /* those as UTF-8, without the line end */
+    Span header_text;
     bool corrected;
     JournalSource source;
     LayoutChoice layout;
@@ -54,6 +56,10 @@ bool rejects_step(Rejects *rejects, long records);
 const Correction *rejects_find_correction(const Rejects *rejects, size_t task, uint64_t entry);
 /* Notes that `pending` is now in the .ERR file. */
 void rejects_keep_correction(Rejects *rejects);
+/* The bytes of a record of the specimen's source as UTF-8, without the line end. */
+Span rejects_decode(const Specimen *specimen, Span bytes, Arena *arena);
+/* A field of the specimen as it is written, within its `text`. */
+Span rejects_field(Specimen *specimen, size_t field);
 /* The header's name for a field, from 0; empty without one. */
 Span rejects_field_name(Specimen *specimen, size_t field);
 void rejects_free(Rejects *rejects);

@@ -102,6 +102,19 @@ static void mark_superseded(Runs *runs)
     free(sorted);
 }
 
+/* The load that a reload leaves unfinished is still to have them. */
+static void inherit_hints(Run *run, const Run *from)
+{
+    Hints *hints = &run->hints;
+    if (strcmp(run->status.job, from->status.job) != 0 ||
+        (from->status.state == STATE_DONE && !from->load_is_unfinished))
+        return;
+    RESERVE(hints->settings, hints->capacity, from->hints.count);
+    for (; hints->count < from->hints.count; hints->count++)
+        hints->settings[hints->count] =
+            arena_strdup(&hints->arena, from->hints.settings[hints->count]);
+}
+
 static Run *meet_run(Runs *runs, const char *id, bool is_newest, RunRow *selection)
 {
     Run *run = memory_zeroed(1, sizeof *run);
@@ -110,6 +123,8 @@ static Run *meet_run(Runs *runs, const char *id, bool is_newest, RunRow *selecti
         return NULL;
     }
     if (runs->follow_new && is_newest) {
+        if (selection->run && run->status.reload_of[0])
+            inherit_hints(run, selection->run);
         *selection = (RunRow){run, RUNS_WHOLE_JOB};
         run->was_launched = run->end_is_news = true;
         runs->follow_new = false;
@@ -170,6 +185,10 @@ bool runs_refresh(Runs *runs)
         if (!status_has_ended(runs->items[i]->status.state))
             read_run(runs->items[i], runs->items[i]->status.run);
     const bool whole = list_runs(runs, &selection);
+    for (size_t i = 0; i < runs->count; i++) {
+        Run *run = runs->items[i];
+        run->load_is_unfinished = !run->is_superseded && runs_to_resume(runs, run) != run;
+    }
     make_rows(runs, selection);
     return whole;
 }
@@ -217,12 +236,14 @@ Counts runs_counts_of(const RunRow *row)
                                        : runs_task_of(row)->counts;
 }
 
-bool runs_awaits_resume(const Runs *runs, const Run *run)
+const Run *runs_to_resume(const Runs *runs, const Run *run)
 {
-    for (size_t i = 0; run->status.reload_of[0] && i < runs->count; i++)
-        if (strcmp(runs->items[i]->status.run, run->status.reload_of) == 0)
-            return runs->items[i]->status.state != STATE_DONE;
-    return false;
+    const bool is_over = run->status.reload_of[0] && run->status.state == STATE_DONE;
+    for (size_t i = 0; is_over && i < runs->count; i++)
+        if (strcmp(runs->items[i]->status.run, run->status.reload_of) == 0 &&
+            runs->items[i]->status.state != STATE_DONE)
+            return runs->items[i];
+    return run;
 }
 
 void runs_free(Runs *runs)

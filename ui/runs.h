@@ -18,9 +18,10 @@ typedef struct {
     Arena arena;
     RunStatus status;
     Hints hints;
-    bool was_launched;  /* from this console */
-    bool end_is_news;   /* it was seen running, or launched here, and its end has not been told */
-    bool is_superseded; /* the same job has run again since */
+    bool was_launched; /* from this console */
+    bool end_is_news;  /* it was seen running, or launched here, and its end has not been told */
+    bool load_is_unfinished; /* it is a reload, of a load that has yet to be resumed */
+    bool is_superseded;      /* the same job has run again since */
 } Run;
 
 typedef struct {
@@ -52,7 +53,7 @@ const RunRow *runs_selected(const Runs *runs);
 const TaskStatus *runs_task_of(const RunRow *row);
 RunState runs_state_of(const RunRow *row);
 Counts runs_counts_of(const RunRow *row);
-/* Whether `run` is a reload of a load that has not finished. */
-bool runs_awaits_resume(const Runs *runs, const Run *run);
+/* The run that a resume of `run` goes on with: itself, or the unfinished load that it reloaded. */
+const Run *runs_to_resume(const Runs *runs, const Run *run);
 void runs_drop_hints(Run *run);
 void runs_free(Runs *runs);

@@ -18,15 +18,13 @@ void specimen_add_title(const Rejects *rejects, Buffer *title)
     arena_free(&arena);
 }
 
-Span specimen_culprit(const Specimen *specimen)
+Span specimen_culprit(Specimen *specimen)
 {
     const size_t field = specimen->reject.field;
     if (!specimen->has_fields || specimen->corrected || field == 0 ||
         field > block_field_count(&specimen->record, 0))
         return (Span){0};
-    const Span raw = block_raw_field(&specimen->record, &specimen->layout.dialect, 0, field - 1);
-    return (Span){specimen->reject.bytes.data + (raw.data - specimen->record.bytes.data),
-                  raw.length};
+    return rejects_field(specimen, field - 1);
 }
 
 /* The end of `text` that fits `width`. */
@@ -48,9 +46,8 @@ static void draw_reason(const Reject *reject, Area line)
 }
 
 /* On one line, shifted so that the field is in sight. */
-static int draw_marked(const Reject *reject, Span culprit, Area area)
+static int draw_marked(const Reject *reject, Span record, Span culprit, Area area)
 {
-    const Span record = span_without_line_end(reject->bytes);
     const Span before = span_head(record, (size_t)(culprit.data - record.data));
     const Span after = span_from(record, MIN(before.length + culprit.length, record.length));
     const int field_width = MIN(draw_width(span_head(culprit, 1000)), area.width * 2 / 3);
@@ -85,9 +82,9 @@ int specimen_draw(Specimen *specimen, Area area)
     if (area.height < 1)
         return 0;
     if (culprit.data)
-        return draw_marked(reject, culprit, area);
+        return draw_marked(reject, specimen->text, culprit, area);
     int used = 0;
-    Span rest = span_without_line_end(reject->bytes);
+    Span rest = specimen->text;
     for (const int most = MAX(MIN(MOST_LINES, area.height - 2), 1); rest.length > 0; used++) {
         const Span piece = used + 1 < most ? draw_fitting(rest, area.width) : rest;
         draw_text(area.top + used, area.left, area.width, STYLE_PLAIN, piece);

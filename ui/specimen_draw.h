@@ -8,5 +8,5 @@
 void specimen_add_title(const Rejects *rejects, Buffer *title);
 /* Returns the lines that it took. */
 int specimen_draw(Specimen *specimen, Area area);
-/* The bytes of the record that are at fault; its data is NULL if no field is. */
-Span specimen_culprit(const Specimen *specimen);
+/* The part of its text that is at fault; its data is NULL if no field is. */
+Span specimen_culprit(Specimen *specimen);

@@ -69,7 +69,7 @@ static bool can_resume(Console *console, const Run *run, size_t setting_count)
                         status->job);
     else if (!status_has_ended(status->state))
         steering_send(console, (const char *const[]){"resume"}, 1);
-    else if (status->state == STATE_DONE && !runs_awaits_resume(&console->runs, run))
+    else if (runs_to_resume(&console->runs, run)->status.state == STATE_DONE)
         dialog_complain(console, "%s is done; there is nothing to resume%s", status->job,
                         status->exit == EXIT_REJECTS ? ", but r reloads its rejects" : "");
     else
@@ -97,14 +97,13 @@ void steering_relaunch(Console *console, const char *verb, const char *const *se
 }
 
 /* The rejects so far still count, so the next one that no hint covers would stop it again. */
-static void resume_at_limit(Console *console, const RunRow *row)
+static void resume_at_limit(Console *console, const RunStatus *status)
 {
     enum { LEAST_MORE = 100 };
     Arena arena = {0};
-    const TaskStatus *task = status_current_task(&row->run->status);
+    const TaskStatus *task = status_current_task(status);
     const uint64_t more = task->counts.rejected > LEAST_MORE ? task->counts.rejected : LEAST_MORE;
-    const char *prefix =
-        row->run->status.task_count > 1 ? arena_printf(&arena, "%s:", task->name) : "";
+    const char *prefix = status->task_count > 1 ? arena_printf(&arena, "%s:", task->name) : "";
     const char *const settings[] = {
         NULL, arena_printf(&arena, "%smax_rejects=%" PRIu64, prefix, task->counts.rejected + more),
         arena_printf(&arena, "%smax_rejects=unlimited", prefix)};
@@ -122,9 +121,9 @@ void steering_toggle_pause(Console *console, int unused)
 {
     (void)unused;
     const RunRow *row = steering_selected(console);
-    if (row && status_has_ended(row->run->status.state) &&
-        row->run->status.exit == EXIT_REJECT_LIMIT)
-        resume_at_limit(console, row);
+    const RunStatus *load = row ? &runs_to_resume(&console->runs, row->run)->status : NULL;
+    if (load && status_has_ended(load->state) && load->exit == EXIT_REJECT_LIMIT)
+        resume_at_limit(console, load);
     else if (row &&
              (runs_state_of(row) == STATE_PAUSED || status_has_ended(row->run->status.state)))
         steering_relaunch(console, "resume", NULL, 0);

@@ -1,5 +1,4 @@
 /* A rejected record, to type in. */
-#include "base/utf8.h"
 #include "ui/specimen_draw.h"
 #include "ui/state.h"
 
@@ -18,13 +17,11 @@ static void draw_correction(Console *console, Area area)
     draw_rule(area.top, buffer_text(&text));
     area = (Area){area.top + 1, area.height - 1, MARGIN, COLS - MARGIN - 1};
     if (specimen->present && area.height > 5) {
-        const Span header = span_without_line_end(specimen->source.header);
         text.length = 0;
         buffer_printf(&text, "%.*s%s%.*s", SPAN_ARGS(reject->column),
                       reject->column.length ? ": " : "", SPAN_ARGS(reject->reason));
         draw_text(area.top, area.left, area.width, STYLE_WARNING, buffer_span(&text));
-        draw_text(area.top + 2, area.left, area.width, STYLE_DIM,
-                  span_from(header, span_starts_with(header, UTF8_BOM) ? strlen(UTF8_BOM) : 0));
+        draw_text(area.top + 2, area.left, area.width, STYLE_DIM, specimen->header_text);
         area = area_below(area, 3);
     }
     buffer_free(&text);

@@ -15,7 +15,6 @@ static void add_value(Buffer *text, Span value)
 
 static void add_fields(Specimen *specimen, Pager *pager)
 {
-    const Dialect *dialect = &specimen->layout.dialect;
     const size_t present = block_field_count(&specimen->record, 0);
     const size_t count = MAX(present, specimen->layout.field_count);
     int name_width = 0;
@@ -24,20 +23,20 @@ static void add_fields(Specimen *specimen, Pager *pager)
     pager->indent = name_width + 8;
     for (size_t i = 0; i < count; i++) {
         const Span name = rejects_field_name(specimen, i);
-        const bool odd = i >= present || i >= specimen->layout.field_count;
+        const bool odd = i >= present || (i >= specimen->layout.field_count &&
+                                          rejects_field(specimen, i).length > 0);
         const bool marked = odd || (i + 1 == specimen->reject.field && !specimen->corrected);
         buffer_printf(&pager->text, "%c%4zu ", marked ? '>' : ' ', i + 1);
         text_escape(&pager->text, name);
         buffer_printf(&pager->text, "%*s", MAX(name_width - draw_width(name), 0) + 2, "");
-        add_value(&pager->text, i < present ? block_raw_field(&specimen->record, dialect, 0, i)
-                                            : span_of("(missing)"));
+        add_value(&pager->text, i < present ? rejects_field(specimen, i) : span_of("(missing)"));
     }
 }
 
-static void add_bytes(const Specimen *specimen, Buffer *text)
+static void add_bytes(Specimen *specimen, Buffer *text)
 {
     const Span bytes = span_head(specimen->reject.bytes, MOST_BYTES);
-    const Span culprit = specimen_culprit(specimen);
+    const Span culprit = specimen->text.data == bytes.data ? specimen_culprit(specimen) : (Span){0};
     for (size_t at = 0; at < bytes.length; at += BYTES_PER_LINE) {
         const Span line = span_head(span_from(bytes, at), BYTES_PER_LINE);
         const bool marked = culprit.data && culprit.data < line.data + line.length &&
@@ -81,7 +80,7 @@ static void write_page(Rejects *rejects, Pager *pager)
         add_fields(specimen, pager);
     } else {
         buffer_add_char(&pager->text, ' ');
-        add_value(&pager->text, span_without_line_end(reject->bytes));
+        add_value(&pager->text, specimen->text);
     }
 }
 

@@ -166,7 +166,8 @@ static void draw_following(Rejects *rejects, const RunRow *row, Area area)
                    text_count(reject.at.line).text);
         draw_text(area.top + (int)i, MARGIN + COUNT_WIDTH + 1, COLS,
                   correction ? STYLE_GOOD : STYLE_PLAIN,
-                  span_without_line_end(correction ? correction->bytes : reject.bytes));
+                  rejects_decode(&rejects->specimen, correction ? correction->bytes : reject.bytes,
+                                 &arena));
         arena_reset(&arena);
     }
     arena_free(&arena);
@@ -188,13 +189,16 @@ static void draw_none(const Rejects *rejects, const RunRow *row, Area area)
 {
     const TaskStatus *task = runs_task_of(row);
     const bool ended = status_has_ended(row->run->status.state);
-    const char *text = rejects->index.progress < 1        ? "Reading..."
-                       : rejects->total > 0               ? "No cause matches the filter."
-                       : runs_counts_of(row).rejected > 0 ? "The list of rejects is not on record."
-                       : !ended                           ? "No record has been rejected so far."
-                       : task->message[0]                 ? task->message
-                       : row->run->status.reload_of[0]    ? "Every record has now loaded."
-                                                          : "No record was rejected.";
+    const char *text =
+        rejects->index.progress < 1        ? "Reading..."
+        : rejects->total > 0               ? "No cause matches the filter."
+        : runs_counts_of(row).rejected > 0 ? "The list of rejects is not on record."
+        : !ended                           ? "No record has been rejected so far."
+        : task->message[0]                 ? task->message
+        : row->run->load_is_unfinished
+            ? "These rejects have all loaded. The load itself has not finished; p resumes it."
+        : row->run->status.reload_of[0] ? "Every record has now loaded."
+                                        : "No record was rejected.";
     draw_wrapped((Area){area.top + 1, area.height - 1, MARGIN, COLS - MARGIN - 1}, STYLE_PLAIN,
                  span_of(text));
 }

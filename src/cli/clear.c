@@ -35,7 +35,11 @@ static void clear_old_runs(Arena *lasting)
         Arena arena = {0};
         RunStatus status;
         if (folder_read_status(ids[i], &arena, &status)) {
-            const bool latest = !status.dry_run && add_name(&jobs, status.job, lasting);
+            const char *range =
+                status_has_range(&status) ? path_name(status.tasks[0].err_file) : "";
+            const bool latest =
+                !status.dry_run &&
+                add_name(&jobs, arena_printf(&arena, "%s/%s", status.job, range), lasting);
             bool kept = !status_has_ended(status.state) || (latest && status.exit != EXIT_DONE) ||
                         tfind(status.run, &awaited, compare_names) ||
                         tfind(status.reload_of, &awaited, compare_names);

@@ -18,6 +18,8 @@ static const Command commands[] = {
     {"resume", "JOB [SETTING...]", "repeat a job's command, with --resume", 1, true,
      FLAG_DETACH | FLAG_JSON, cli_resume},
     {"reload", "JOB [SETTING...]", "load a job's rejects again", 1, true, JOB_FLAGS, cli_reload},
+    {"init", "SOURCE TARGET [SETTING...]", "print a control file for this source", 2, true, 0,
+     cli_init},
     {"check", "FILE.ini [SETTING...]", "check file, sources and target", 1, true,
      FLAG_RESUME | FLAG_AGAIN, cli_check},
     {"jobs", "", "running and recent jobs", 0, false, FLAG_JSON, cli_jobs},

@@ -54,6 +54,7 @@ ExitCode cli_run(Call *call);
 ExitCode cli_resume(Call *call);
 ExitCode cli_reload(Call *call);
 ExitCode cli_clear(Call *call);
+ExitCode cli_init(Call *call);
 ExitCode cli_check(Call *call);
 ExitCode cli_jobs(Call *call);
 ExitCode cli_status(Call *call);

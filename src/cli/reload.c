@@ -88,9 +88,9 @@ static TaskSettings *task_for(Reloader *reloader, const TaskSettings *original, 
     return task;
 }
 
-static const char *journal_of(const RunStatus *run, const TaskStatus *task, Arena *arena)
+static const char *journal_of(const Reloader *reloader, const TaskStatus *task)
 {
-    return folder_file(run->run, path_name(task->journal), arena);
+    return reloader->lineage.journals[task - reloader->lineage.load.tasks];
 }
 
 static void list_journals(Reloader *reloader, const TaskStatus *status, Reload *reload)
@@ -104,8 +104,9 @@ static void list_journals(Reloader *reloader, const TaskStatus *status, Reload *
          run++)
         for (const TaskStatus *task = run->tasks; task < run->tasks + run->task_count; task++)
             if (task->journal[0] && path_same_file(task->err_file, reload->path))
-                reload->journals[reload->journal_count++] = journal_of(run, task, reloader->arena);
-    reload->journals[reload->journal_count++] = journal_of(&lineage->load, status, reloader->arena);
+                reload->journals[reload->journal_count++] =
+                    folder_file(run->run, path_name(task->journal), reloader->arena);
+    reload->journals[reload->journal_count++] = journal_of(reloader, status);
 }
 
 static void add_file(Reloader *reloader, const TaskSettings *task, const TaskStatus *status,
@@ -125,7 +126,7 @@ static void add_file(Reloader *reloader, const TaskSettings *task, const TaskSta
     Reload *reload = &reloader->reloads[reloader->count];
     *reload = (Reload){
         .path = path,
-        .load_id = path_stem(arena, status->journal),
+        .load_id = path_stem(arena, journal_of(reloader, status)),
         .original_source = task->values[OPTION_SOURCE].text,
         .only_source = strcmp(name, task->values[OPTION_SOURCE].text) == 0 ? name : NULL,
         .layout = arena_span(arena, source->layout).data,
@@ -147,21 +148,27 @@ static bool add_files_of(Reloader *reloader, const TaskSettings *task, const Tas
                             "%s has committed nothing, so a reload and then a resume would load "
                             "its rejects twice; resume it with the new settings instead",
                             task->name);
-    if (strstr(task->values[OPTION_TARGET].text, "***"))
-        return error_refuse(error, "the target held a password, which is not kept; add target=URL");
-    if (!journal_scan_open(&scan, journal_of(&reloader->lineage.load, status, reloader->arena)))
+    if (!journal_scan_open(&scan, journal_of(reloader, status)))
         return error_refuse(error, "the rejects of %s are not on record: %m", task->name);
     Span stored;
     bool written = false;
+    bool unwritten = false;
+    const size_t before = reloader->count;
     for (Reject entry; journal_scan(&scan, &entry, &stored);) {
         if ((int)entry.code != JOURNAL_SOURCE)
             continue;
         const JournalSource source = journal_source_of(&entry, status);
-        written |= source.err_file.length > 0;
+        *(source.err_file.length > 0 ? &written : &unwritten) = true;
         if (source.err_file.length > 0)
             add_file(reloader, task, status, &source);
     }
     journal_scan_close(&scan);
+    if (reloader->count > before && strstr(task->values[OPTION_TARGET].text, "***"))
+        return error_refuse(error, "the target held a password, which is not kept; add target=URL");
+    if (written && unwritten)
+        report_line("%s: create_err was off for a time, so some rejects are in no file and are not "
+                    "reloaded; gantry log %s shows them",
+                    task->name, reloader->lineage.load.run);
     return written || error_refuse(error,
                                    "%s ran with create_err=false, so there is no file to reload; "
                                    "gantry log shows its rejects",
@@ -189,6 +196,15 @@ static ExitCode launch_reload(Reloader *reloader)
         for (size_t i = 0; i < settings->task_count && i < load->task_count; i++)
             if (!add_files_of(reloader, settings->tasks[i], &load->tasks[i], &error))
                 return report_error(&error);
+        const char **others;
+        const size_t other_count =
+            lineage_other_ranges(&reloader->lineage, reloader->arena, &others);
+        if (reloader->count == 0 && other_count > 0 && !is_digit(reloader->call->words[0][0])) {
+            reloader->call->words[0] = others[0];
+            return cli_reload(reloader->call);
+        }
+        for (size_t i = 0; i < other_count; i++)
+            report_line("another range has rejects too: gantry reload %s", others[i]);
         if (reloader->count == 0)
             return report_nothing(reloader);
         settings_replace_tasks(settings, reloader->tasks, reloader->count);

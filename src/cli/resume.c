@@ -22,11 +22,13 @@ static bool find_launch(Call *call, Launch *launch, Error *error)
     const char *run = status.reload_of[0] ? status.reload_of : status.run;
     if (!folder_read_launch(run, &call->arena, launch))
         return error_refuse(error, "the command of run %s is not on record", run);
-    for (size_t i = 0; i < launch->word_count; i++)
+    bool has_target = false;
+    for (size_t i = 1; i < call->word_count; i++)
+        has_target |= strcasestr(call->words[i], "target=") != NULL;
+    for (size_t i = 0; i < launch->word_count && !has_target; i++)
         if (strstr(launch->words[i], "***"))
-            return error_refuse(
-                error,
-                "that command held a password, which is not kept; give it again with --resume");
+            return error_refuse(error,
+                                "that command held a password, which is not kept; add target=URL");
     return folder_enter(launch, error);
 }
 

@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "base/error.h"
 #include "base/span.h"
+#include "format/zone.h"
 
 #include <stdint.h>
 
@@ -16,6 +17,8 @@ typedef enum {
     OPTION_SOURCE,
     OPTION_FORMAT,
     OPTION_ENCODING,
+    OPTION_PASS_THROUGH_MODE,
+    OPTION_RECORD_LENGTH,
     OPTION_DELIMITER,
     OPTION_QUOTE,
     OPTION_ESCAPE,
@@ -30,6 +33,8 @@ typedef enum {
     OPTION_DATE_FORMAT,
     OPTION_DECIMAL_MARK,
     OPTION_THOUSANDS_MARK,
+    OPTION_TIME_ZONE,
+    OPTION_SAMPLE,
     OPTION_OPERATION,
     OPTION_KEY,
     OPTION_ON_DUPLICATE,
@@ -54,6 +59,7 @@ typedef enum {
     OPTION_COMMAND_ID,
     OPTION_TYPE,
     OPTION_FROM,
+    OPTION_AT,
     OPTION_VALUE,
     OPTION_COUNT,
 } OptionId;
@@ -78,6 +84,9 @@ typedef enum {
     SYNTAX_CHARACTER,
     SYNTAX_DATE_FORMAT,
     SYNTAX_TYPE,
+    SYNTAX_ENCODING,
+    SYNTAX_ZONE,
+    SYNTAX_PLACE,
 } OptionSyntax;
 
 typedef struct {
@@ -99,7 +108,9 @@ typedef struct {
     bool given;       /* by the operator, not by default */
     bool typed;       /* on the command line */
     int64_t number; /* a boolean, count, size, character (-1 for none), or the place of a choice */
-    double amount;  /* a limit, or a rate per second */
+    int64_t last;   /* of a place, whose first is `number` */
+    const Zone *zone; /* once the settings are finished */
+    double amount;    /* a limit, or a rate per second */
     Unit unit;
     size_t folder_length; /* how much of a path is the control file's folder */
 } OptionValue;
@@ -113,5 +124,7 @@ bool option_exists(Span key);
 /* Paths are taken from `folder`. */
 bool option_parse(OptionId id, const char *text, const char *folder, Arena *arena,
                   OptionValue *value, Error *error);
+/* "comma" for "," and so on; NULL for a mark that has no name. */
+const char *option_name_of_mark(const char *mark);
 /* Whether a choice has the given value. */
 bool option_is(const OptionValue *value, const char *choice);

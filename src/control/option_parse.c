@@ -119,16 +119,36 @@ static bool parse_rate(Span text, OptionValue *value)
     return true;
 }
 
+static const char *const mark_names[][2] = {
+    {"comma", ","}, {"semicolon", ";"},  {"tab", "\t"},  {"\\t", "\t"},  {"pipe", "|"},
+    {"space", " "}, {"backslash", "\\"}, {"point", "."}, {"colon", ":"},
+};
+
 static const char *spell_out(const char *text)
 {
-    static const char *const names[][2] = {
-        {"comma", ","}, {"semicolon", ";"}, {"tab", "\t"},       {"\\t", "\t"},
-        {"pipe", "|"},  {"space", " "},     {"backslash", "\\"}, {"point", "."},
-    };
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (strcasecmp(text, names[i][0]) == 0)
-            return names[i][1];
+    for (size_t i = 0; i < COUNT_OF(mark_names); i++)
+        if (strcasecmp(text, mark_names[i][0]) == 0)
+            return mark_names[i][1];
     return text;
+}
+
+const char *option_name_of_mark(const char *mark)
+{
+    for (size_t i = 0; i < COUNT_OF(mark_names); i++)
+        if (strcmp(mark, mark_names[i][1]) == 0)
+            return mark_names[i][0];
+    return NULL;
+}
+
+static bool parse_place(const char *text, OptionValue *value)
+{
+    enum { LAST_POSITION = 512 << 20 };
+    char *end;
+    value->number = value->last = strtoll(text, &end, 10);
+    if (*end == '-' && is_digit(end[1]))
+        value->last = strtoll(end + 1, &end, 10);
+    return !*end && value->number >= 1 && value->last >= value->number &&
+           value->last <= LAST_POSITION;
 }
 
 static bool parse_delimiter(OptionValue *value)
@@ -237,6 +257,15 @@ static const char *parse(const Option *option, const char *folder, Arena *arena,
         return datetime_format_problem(text)
                    ? arena_printf(arena, "a format: %s", datetime_format_problem(text))
                    : NULL;
+    case SYNTAX_ENCODING:
+        return encoding_find(text, &(Encoding){0})
+                   ? NULL
+                   : "a name that iconv -l lists, such as windows-1252";
+    case SYNTAX_ZONE:
+        return zone_exists(text) ? NULL
+                                 : "a zone like Europe/Berlin, UTC, or an offset like +01:00";
+    case SYNTAX_PLACE:
+        return parse_place(text, value) ? NULL : "FIRST-LAST, counted from 1, as in 1-20";
     case SYNTAX_TYPE:
         return option_is(value, "ignore") || type_parse(text, &type)
                    ? NULL

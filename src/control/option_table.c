@@ -17,9 +17,15 @@ static const Option options[OPTION_COUNT] = {
     [OPTION_TABLE] = {"table", SYNTAX_NAME, SCOPE_TASK, NULL, .help = "the table to fill"},
     [OPTION_SOURCE] = {"source", SYNTAX_PATH, SCOPE_TASK, NULL, .help = "the file or glob to load"},
     [OPTION_FORMAT] = {"format", SYNTAX_CHOICE, SCOPE_TASK, "delimited", "the kind of source",
-                       .choices = "delimited"},
-    [OPTION_ENCODING] = {"encoding", SYNTAX_CHOICE, SCOPE_TASK, "utf-8", "the source's encoding",
-                         .choices = "utf-8|utf8"},
+                       .choices = "delimited|fixed|copy"},
+    [OPTION_ENCODING] = {"encoding", SYNTAX_ENCODING, SCOPE_TASK, "utf-8",
+                         "the source's encoding, by any name that iconv knows",
+                         .examples = "utf-8|windows-1252|latin1|utf-16le|shift_jis|gbk|ibm037"},
+    [OPTION_PASS_THROUGH_MODE] = {"pass_through_mode", SYNTAX_BOOLEAN, SCOPE_TASK, "false",
+                                  .help = "leave text unconverted, and count in bytes"},
+    [OPTION_RECORD_LENGTH] = {"record_length", SYNTAX_COUNT, SCOPE_TASK, NULL,
+                              "the length of fixed records that have no line ends", .min = 1,
+                              .max = 4 << 20},
     [OPTION_DELIMITER] = {"delimiter", SYNTAX_DELIMITER, SCOPE_TASK, NULL,
                           .help = "what separates fields",
                           .examples = "comma|semicolon|tab|pipe|space"},
@@ -51,6 +57,12 @@ static const Option options[OPTION_COUNT] = {
     [OPTION_THOUSANDS_MARK] = {"thousands_mark", SYNTAX_CHARACTER, EITHER, "none",
                                "the mark between thousands", .choices = "none|,|.|'|_| ",
                                .examples = "none|comma|point|space"},
+    [OPTION_TIME_ZONE] = {"time_zone", SYNTAX_ZONE, EITHER, NULL,
+                          .help = "the zone of times without an offset",
+                          .examples = "UTC|Europe/Berlin|America/New_York|+01:00"},
+    [OPTION_SAMPLE] = {"sample", SYNTAX_COUNT, SCOPE_TASK, "all",
+                       "records to infer types and formats from", .choices = "all", .min = 1,
+                       .max = INT64_MAX},
     [OPTION_OPERATION] = {"operation", SYNTAX_CHOICE, SCOPE_TASK, "insert",
                           "insert, upsert, update or delete",
                           .choices = "insert|upsert|update|delete"},
@@ -105,15 +117,15 @@ static const Option options[OPTION_COUNT] = {
              "text|integer|decimal|float|boolean|date|time|timestamp|timestamptz|blob|auto|ignore"},
     [OPTION_FROM] = {"from", SYNTAX_NAME, SCOPE_COLUMN, NULL,
                      .help = "the name or number of the column's field"},
+    [OPTION_AT] = {"at", SYNTAX_PLACE, SCOPE_COLUMN, NULL,
+                   .help = "its first and last position, as in 1-20"},
     [OPTION_VALUE] = {"value", SYNTAX_TEXT, SCOPE_COLUMN, NULL,
                       .help = "a constant, $file or $line", .examples = "$file|$line"},
 };
 
 /* Names that are fixed for features still to come. They are not spelling mistakes. */
-static const char *const planned[] = {"destination",   "query",  "line_end",  "pass_through_mode",
-                                      "record_length", "at",     "time_zone", "sample",
-                                      "startseq",      "endseq", "timeout",   "transform",
-                                      "transform_args"};
+static const char *const planned[] = {"destination", "query",   "line_end",  "startseq",
+                                      "endseq",      "timeout", "transform", "transform_args"};
 
 const Option *option_get(OptionId id)
 {

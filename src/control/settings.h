@@ -71,6 +71,11 @@ bool settings_prepare(Settings *settings, const Setting *setting, const char *fo
 /* A change overrides all that came before it, wider or narrower. */
 void settings_apply(Settings *settings, const Change *change);
 
-/* Fills in the defaults that depend on other settings, and checks what must go together. */
+/* Whether pass_through_mode can look for `text`, none of whose bytes may be half a character. */
+bool settings_passes_through(const char *text);
+/*
+ * Fills in the defaults that depend on other settings, and checks what must go together. No other
+ * thread may be running: see zone_load.
+ */
 void settings_finish(Settings *settings, Diagnostics *diagnostics);
 void settings_free(Settings *settings);

@@ -19,6 +19,11 @@ Db *db_connect(const char *target, DbAccess access, Error *error)
     return NULL;
 }
 
+Db *db_connect_to_nothing(Error *error)
+{
+    return sqlite_driver.connect("", DB_INSPECT, error);
+}
+
 void db_close(Db *db)
 {
     if (db)

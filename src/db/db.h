@@ -11,6 +11,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/waiter.h"
+#include "format/encoding.h"
 #include "format/fault.h"
 #include "format/type.h"
 #include "format/value.h"
@@ -24,6 +25,7 @@ typedef struct DbDriver DbDriver;
 typedef struct {
     const DbDriver *driver;
     const char *identity; /* the same for every spelling of the target, and free of passwords */
+    bool stores_utf16;    /* known once a table has been described */
     Waiter lock_waiter;   /* asked while another client holds a lock */
     Waiter work_waiter;   /* asked during a long statement; a no cancels it */
 } Db;
@@ -82,7 +84,8 @@ typedef struct {
     DbOperation operation;
     size_t *key; /* places in `columns`; an insert has a key only if the table has just that one */
     size_t key_count;
-    bool rows_interact; /* through other keys, triggers or references */
+    bool rows_interact;       /* through other keys, triggers or references */
+    const Encoding *encoding; /* of the text, to be declared; NULL for UTF-8 */
 } DbShape;
 
 typedef struct {
@@ -122,6 +125,8 @@ struct DbDriver {
     /* The column that a new table gets for `type`. */
     DbColumn (*define_column)(const Db *db, const char *name, const Type *type, Arena *arena);
 
+    /* Its own name for an encoding, or NULL. NULL itself where text cannot be declared. */
+    const char *(*name_encoding)(const Encoding *encoding);
     /* One statement, with text for each '?'. `result` may be NULL. */
     bool (*query)(Db *db, const char *sql, const char *const *parameters, Arena *arena,
                   DbResult *result, Error *error);
@@ -153,6 +158,8 @@ typedef enum { DB_ALL_COLUMNS, DB_KEY_COLUMNS, DB_OTHER_COLUMNS } DbColumns;
 
 /* Picks the driver by the form of `target`. */
 Db *db_connect(const char *target, DbAccess access, Error *error);
+/* A SQLite database that is empty, and stays so. */
+Db *db_connect_to_nothing(Error *error);
 /* Rolls back what is not committed. `db` may be NULL. */
 void db_close(Db *db);
 

@@ -99,7 +99,7 @@ PGresult *postgres_await(Postgres *db, int sent)
 
 PGresult *postgres_send(Postgres *db, const char *sql)
 {
-    return postgres_await(db, PQsendQuery(db->connection, sql));
+    return postgres_await(db, PQsendQuery(db->connection, postgres_for_wire(db, sql)));
 }
 
 bool postgres_has_state(const PGresult *result, const char *prefix)
@@ -157,6 +157,7 @@ static void postgres_close(Db *base)
     buffer_free(&db->identity);
     buffer_free(&db->sql);
     buffer_free(&db->arrays);
+    buffer_free(&db->encoded_sql);
     free(db->keys.slots);
     free(db);
 }
@@ -412,6 +413,7 @@ const DbDriver postgres_driver = {
     .close = postgres_close,
     .describe = postgres_describe,
     .define_column = postgres_define_column,
+    .name_encoding = postgres_name_encoding,
     .query = postgres_query,
     .run_script = postgres_run_script,
     .check_script = postgres_check_script,

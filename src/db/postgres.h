@@ -71,6 +71,8 @@ typedef struct {
     DbRefusal duplicate; /* how the server words a duplicate of the shape's key */
     KeyTable keys;
     Buffer sql, arrays;
+    const Encoding *encoding; /* that has been declared for the present write; else NULL */
+    Buffer encoded_sql;
 } Postgres;
 
 /* Finds out whether a long wait is for another client's lock. Zero it for each wait. */
@@ -105,6 +107,10 @@ void postgres_encode(const DbShape *shape, const Value *row, Arena *scratch, Buf
 /* Takes the next field of an encoded row, with its length before it. */
 Span postgres_take_field(const char **cursor);
 bool postgres_write(Db *db, const DbShape *shape, DbWrite *write, Error *error);
+bool postgres_write_rows(Postgres *db, const DbShape *shape, DbWrite *write, Error *error);
+const char *postgres_name_encoding(const Encoding *encoding);
+/* The statement in the encoding that is declared. It lasts until the next call. */
+const char *postgres_for_wire(Postgres *db, const char *sql);
 bool postgres_finish(Db *db, const DbShape *shape, Buffer *notes, Error *error);
 
 bool postgres_has_spelled_column(const DbShape *shape);

@@ -97,9 +97,9 @@ PGresult *postgres_send_arrays(Postgres *db, const DbShape *shape, const DbWrite
         sent += among;
         wanted -= among;
     }
-    PGresult *result =
-        postgres_await(db, PQsendQueryParams(db->connection, buffer_text(&db->sql), sent, types,
-                                             values, lengths, formats, 0));
+    PGresult *result = postgres_await(
+        db, PQsendQueryParams(db->connection, postgres_for_wire(db, buffer_text(&db->sql)), sent,
+                              types, values, lengths, formats, 0));
     arena_free(&arena);
     return result;
 }

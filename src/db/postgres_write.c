@@ -324,9 +324,8 @@ static bool write_by_key(Postgres *db, const DbShape *shape, DbWrite *write, Err
     return (simple ? upsert_warily : upsert_on_conflict)(db, shape, write, error);
 }
 
-bool postgres_write(Db *base, const DbShape *shape, DbWrite *write, Error *error)
+bool postgres_write_rows(Postgres *db, const DbShape *shape, DbWrite *write, Error *error)
 {
-    Postgres *db = (Postgres *)base;
     const PostgresTable *table = table_of(shape);
     const bool inserts = shape->operation == DB_INSERT;
     const bool plain =

@@ -75,10 +75,11 @@ static void configure_library(void)
 
 static bool open_file(Sqlite *db, DbAccess access_wanted, Arena *arena, Error *error)
 {
-    const bool exists = access(db->path, F_OK) == 0;
+    const bool exists = db->path[0] && access(db->path, F_OK) == 0;
     const char *folder = path_folder(arena, db->path);
     /* A transaction keeps its journal beside the file. */
-    if (access(folder[0] ? folder : ".", W_OK) != 0 || (exists && access(db->path, W_OK) != 0))
+    if (db->path[0] &&
+        (access(folder[0] ? folder : ".", W_OK) != 0 || (exists && access(db->path, W_OK) != 0)))
         return error_refuse(error, "cannot write there: %m");
     /* Even to inspect, open for writing: a killed load leaves a journal to roll back. */
     const bool inspect = access_wanted == DB_INSPECT;
@@ -99,7 +100,7 @@ static Db *sqlite_connect(const char *target, DbAccess access_wanted, Error *err
     Arena arena = {0};
     Sqlite *db = memory_zeroed(1, sizeof *db);
     /* An absolute path is never taken for ":memory:" or a URI. */
-    db->path = memory_strdup(path_canonical(&arena, target));
+    db->path = memory_strdup(target[0] ? path_canonical(&arena, target) : "");
     db->base = (Db){.driver = &sqlite_driver, .identity = db->path};
     const bool ok =
         open_file(db, access_wanted, &arena, error) || error_context(error, "%s", target);

@@ -174,8 +174,11 @@ bool sqlite_describe(Db *db, const char *name, Arena *arena, DbTable *table, Err
         " WHERE schema = 'main' AND name = ? COLLATE NOCASE";
     name = bare_name(name, arena);
     DbResult found;
-    if (!db->driver->query(db, sql, DB_PARAMETERS(name), arena, &found, error))
+    DbResult encoding;
+    if (!db->driver->query(db, sql, DB_PARAMETERS(name), arena, &found, error) ||
+        !db->driver->query(db, "PRAGMA encoding", NULL, arena, &encoding, error))
         return error_context(error, "%s", db->identity);
+    db->stores_utf16 = strcmp(db_cell(&encoding, 0, 0), "UTF-8") != 0;
     char *identity = arena_strdup(arena, name);
     for (char *c = identity; *c; c++)
         *c = (char)tolower((unsigned char)*c);

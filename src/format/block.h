@@ -28,6 +28,11 @@ typedef struct {
 
 typedef struct {
     Buffer bytes; /* followed by eight more that can be read */
+    /* Where `bytes` is the source made UTF-8: its own, and where each record starts in those. */
+    bool is_transcoded;
+    Buffer source_bytes;
+    uint32_t *source_starts;
+    size_t source_capacity;
     Position start;
     uint64_t dropped; /* bytes of an over-long last record that are not in `bytes` */
 
@@ -35,6 +40,9 @@ typedef struct {
     size_t record_count, record_capacity;
     uint32_t *field_ends;
     size_t field_capacity;
+    bool has_starts; /* else a field starts after the delimiter that ends the last */
+    uint32_t *field_starts;
+    size_t start_capacity;
 
     Arena scratch; /* values that are not a slice of `bytes` */
 } Block;
@@ -43,7 +51,9 @@ typedef struct {
 static inline Position block_position(const Block *block, size_t record)
 {
     const uint64_t dropped = record == block->record_count ? block->dropped : 0;
-    return (Position){block->start.offset + block->records[record].start + dropped,
+    const uint32_t start =
+        block->is_transcoded ? block->source_starts[record] : block->records[record].start;
+    return (Position){block->start.offset + start + dropped,
                       block->start.line + block->records[record].line};
 }
 
@@ -59,12 +69,19 @@ static inline Span block_record_bytes(const Block *block, size_t record)
     return (Span){block->bytes.data + start, block->records[record + 1].start - start};
 }
 
+/* The same, byte for byte as in the source. */
+Span block_record_source(const Block *block, size_t record);
+/* The same as UTF-8. */
+Span block_record_text(const Block *block, const Dialect *dialect, size_t record, Arena *arena);
+
 /* As written, quotes and all. */
 static inline Span block_raw_field(const Block *block, const Dialect *dialect, size_t record,
                                    size_t field)
 {
     const uint32_t *end = &block->field_ends[block->records[record].first_field + field];
-    const size_t start = field ? end[-1] + dialect->delimiter_length : block->records[record].start;
+    const size_t start = block->has_starts ? block->field_starts[end - block->field_ends]
+                         : field           ? end[-1] + dialect->delimiter_length
+                                           : block->records[record].start;
     return (Span){block->bytes.data + start, *end - start};
 }
 
@@ -73,9 +90,15 @@ static inline bool block_is_quoted(const Dialect *dialect, Span raw)
     return raw.length > 0 && (unsigned char)raw.data[0] == dialect->quote;
 }
 
-/* The content of a quoted field. */
-Span block_unquote(const Dialect *dialect, Span raw, Arena *arena);
-/* The content of any field. */
+/* Whether a field of COPY text is its NULL, whose content is empty. */
+static inline bool block_is_null(const Dialect *dialect, Span raw)
+{
+    return dialect->format == FORMAT_COPY && span_equal(raw, span_of("\\N"));
+}
+
+/* Without its quotes and escapes, but not yet decoded. */
+Span block_content(const Dialect *dialect, Span raw, Arena *arena);
+/* The content of a field, as UTF-8. */
 Span block_field(const Block *block, const Dialect *dialect, size_t record, size_t field,
                  Arena *arena);
 /* Whether a record holds only delimiters. With `or_blanks`, spaces and tabs count for nothing. */

@@ -106,10 +106,7 @@ static inline bool is_null(const Converter *converter, Span text, bool quoted)
     /* Quotes are how a text column says that it means the empty string, or "NA". */
     if (quoted && converter->type.kind == TYPE_TEXT && !(converter->type.quirks & QUIRK_NOT_TEXT))
         return false;
-    for (size_t i = 0; i < converter->null_marker_count; i++)
-        if (span_equal(text, converter->null_markers[i]))
-            return true;
-    return text.length == 0;
+    return convert_is_null(converter, text);
 }
 
 /* A typed value bound for a column of text must still fit that column. */
@@ -142,8 +139,7 @@ convert_field(const Converter *converter, Span text, Known known, Arena *arena, 
         fault = (known.padded ? number_parse_padded
                               : number_parse)(text, type, &converter->number_style, arena, value);
     else if (type_is_temporal(type->kind))
-        fault = datetime_parse(text, type, converter->date_format, converter->number_style.round,
-                               value);
+        fault = datetime_parse(text, type, &converter->date_style, value);
     else if (type->kind == TYPE_BOOLEAN)
         fault = parse_boolean(text, known.padded, value);
     else
@@ -186,12 +182,35 @@ __attribute__((noinline)) static Fault convert_other(const RowFormat *format,
 {
     if (converter->origin != ORIGIN_FIELD)
         return convert_extra(format, converter, block, record, value);
-    const bool quoted = block_field_count(block, record) == format->field_count;
-    const Span text =
-        quoted ? block_field(block, &format->dialect, record, converter->field, &block->scratch)
-               : span_of("");
-    return convert_field(converter, text, (Known){.quoted = quoted, .ascii = ascii},
-                         &block->scratch, value);
+    const Dialect *dialect = &format->dialect;
+    if (block_field_count(block, record) < format->field_count) /* an empty row that is loaded */
+        return convert_field(converter, span_of(""), (Known){0}, &block->scratch, value);
+    const Span raw = block_raw_field(block, dialect, record, converter->field);
+    const Span content = block_content(dialect, raw, &block->scratch);
+    const Span text = ascii || !dialect_decodes_fields(dialect)
+                          ? content
+                          : encoding_decoded(&dialect->encoding, content, &block->scratch);
+    const bool is_copy = dialect->format == FORMAT_COPY;
+    const bool quoted =
+        is_copy ? !block_is_null(dialect, raw) && (raw.length == 0 || content.data != raw.data)
+                : block_is_quoted(dialect, raw);
+    if (text.data != content.data && memchr(text.data, ENCODING_INVALID, text.length))
+        return FAULT_ENCODING;
+    const Fault fault =
+        convert_field(converter, text, (Known){.quoted = quoted, .ascii = ascii && !is_copy},
+                      &block->scratch, value);
+    if (!fault && format->keeps_bytes && text.data != content.data && value->kind <= VALUE_BLOB &&
+        value->kind != VALUE_NULL)
+        *value = value_of_bytes(value->kind, converter->trim ? span_trim(content) : content);
+    return fault;
+}
+
+/* Whether a field means just what its bytes say. */
+static inline bool is_bare(const Dialect *dialect, bool decodes, Span raw)
+{
+    if (dialect->format == FORMAT_COPY && (raw.length == 0 || memchr(raw.data, '\\', raw.length)))
+        return false;
+    return !block_is_quoted(dialect, raw) && (!decodes || utf8_is_ascii(raw));
 }
 
 /* A column at a time, because then every branch goes the same way from one value to the next. */
@@ -202,17 +221,19 @@ static void convert_column(const RowFormat *format, size_t column, Block *block,
     const Converter converter = format->columns[column];
     const RowFormat fixed = *format;
     const Block view = *block;
+    const bool decodes = !ascii && dialect_decodes_fields(&fixed.dialect);
     for (size_t i = first; i < end; i++, value += fixed.column_count) {
         if (view.records[i].fault)
             continue;
         const bool is_field =
-            converter.origin == ORIGIN_FIELD && block_field_count(&view, i) == fixed.field_count;
+            converter.origin == ORIGIN_FIELD && block_field_count(&view, i) >= fixed.field_count;
         const Span text =
             is_field ? block_raw_field(&view, &fixed.dialect, i, converter.field) : (Span){0};
         const Fault fault =
-            is_field && !block_is_quoted(&fixed.dialect, text)
-                ? convert_field(&converter, text, (Known){.ascii = ascii, .padded = true},
-                                &block->scratch, value)
+            is_field && is_bare(&fixed.dialect, decodes, text)
+                ? convert_field(&converter, text,
+                                (Known){.ascii = ascii || decodes, .padded = true}, &block->scratch,
+                                value)
                 : convert_other(format, &format->columns[column], block, i, ascii, value);
         if (fault) {
             view.records[i].fault = (uint8_t)fault;
@@ -228,18 +249,29 @@ static Fault judge_record(const RowFormat *format, const Block *block, size_t re
     if (format->provenance.records &&
         provenance_at(&format->provenance, block_position(block, record).offset).fused)
         return FAULT_UNCLOSED;
-    const bool complete = block_field_count(block, record) == format->field_count;
+    const size_t count = block_field_count(block, record);
+    bool complete = count == format->field_count + format->spare_fields;
+    for (size_t i = format->field_count; complete && i < count; i++)
+        complete = span_trim(block_raw_field(block, &format->dialect, record, i)).length == 0;
+    if (format->dialect.format == FORMAT_COPY &&
+        span_equal(span_without_line_end(block_record_bytes(block, record)), span_of("\\.")))
+        return FAULT_EMPTY_ROW; /* the end of the data */
     /* A line of blanks is nothing, unless those blanks can be the values of a row. */
     if (block_record_is_empty(block, &format->dialect, record, !complete))
         return format->load_empty_rows ? FAULT_NONE : FAULT_EMPTY_ROW;
     return complete ? FAULT_NONE : FAULT_FIELD_COUNT;
 }
 
-void convert_records(const RowFormat *format, Block *block, size_t first, size_t end, Value *rows)
+void convert_judge_records(const RowFormat *format, Block *block, size_t first, size_t end)
 {
     for (size_t i = first; i < end; i++)
         if (!block->records[i].fault)
             block->records[i].fault = (uint8_t)judge_record(format, block, i);
+}
+
+void convert_records(const RowFormat *format, Block *block, size_t first, size_t end, Value *rows)
+{
+    convert_judge_records(format, block, first, end);
     const uint32_t start = block->records[first].start;
     const bool ascii =
         utf8_is_ascii((Span){block->bytes.data + start, block->records[end].start - start});

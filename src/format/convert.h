@@ -5,6 +5,7 @@
 #pragma once
 
 #include "format/block.h"
+#include "format/datetime.h"
 #include "format/number.h"
 #include "format/provenance_list.h"
 #include "format/type.h"
@@ -24,13 +25,15 @@ typedef struct {
     const Span *null_markers;
     size_t null_marker_count;
     NumberStyle number_style;
-    const char *date_format; /* NULL: ISO 8601 */
+    DateStyle date_style;
 } Converter;
 
 /* How records become rows. */
 typedef struct {
     Dialect dialect;
     size_t field_count;
+    size_t spare_fields; /* that follow those, and must be empty */
+    bool keeps_bytes;    /* text is checked, but stays in the source's encoding */
     size_t max_record;
     bool load_empty_rows;
     const Converter *columns;
@@ -42,6 +45,17 @@ typedef struct {
 Converter convert_plain(Type type);
 /* `text` is a field's content. The value may point into it, or into `arena`. */
 Fault convert_text(const Converter *converter, Span text, bool quoted, Arena *arena, Value *value);
+/* Whether unquoted text is empty or one of the converter's markers. */
+static inline bool convert_is_null(const Converter *converter, Span text)
+{
+    for (size_t i = 0; i < converter->null_marker_count; i++)
+        if (span_equal(text, converter->null_markers[i]))
+            return true;
+    return text.length == 0;
+}
+
+/* Finds the faults of whole records. */
+void convert_judge_records(const RowFormat *format, Block *block, size_t first, size_t end);
 /*
  * Gives a verdict to those of the records from `first` to `end` - 1 that have no fault yet, and a
  * row in `rows`, which has room for one for each. A row means nothing if its record has a fault.

@@ -57,7 +57,7 @@ static bool take_fraction(Span *text, Parts *parts)
 static bool take_zone(Span *text, Parts *parts)
 {
     parts->has_zone = true;
-    if (take_word(text, "Z", 1) || take_word(text, "UTC", 3))
+    if (take_word(text, "Z", 1) || take_word(text, "UTC", 3) || take_word(text, "GMT", 3))
         return true;
     const bool west = take_char(text, '-');
     int hours;
@@ -121,6 +121,16 @@ static inline bool take_iso_time(Span *text, Parts *parts)
     return !(take_char(text, '.') || take_char(text, ',')) || take_fraction(text, parts);
 }
 
+static bool take_half_of_day(Span *text, Parts *parts)
+{
+    const bool is_hour = parts->hour >= 1 && parts->hour <= 12;
+    const bool morning = is_hour && take_word(text, "AM", 2);
+    if (!morning && !(is_hour && take_word(text, "PM", 2)))
+        return false;
+    parts->hour = parts->hour % 12 + (morning ? 0 : 12);
+    return true;
+}
+
 static inline __attribute__((always_inline)) bool read_iso(Span text, TypeKind kind, Parts *parts)
 {
     if (kind != TYPE_TIME) {
@@ -136,7 +146,8 @@ static inline __attribute__((always_inline)) bool read_iso(Span text, TypeKind k
     if (text.length == 0)
         return true;
     take_char(&text, ' ');
-    return take_zone(&text, parts) && text.length == 0;
+    return take_half_of_day(&text, parts) ? text.length == 0
+                                          : take_zone(&text, parts) && text.length == 0;
 }
 
 static bool take_month_name(Span *text, Parts *parts)
@@ -146,7 +157,8 @@ static bool take_month_name(Span *text, Parts *parts)
                                         "september", "october",  "november", "december"};
     for (parts->month = 1; parts->month <= 12; parts->month++) {
         const char *name = names[parts->month - 1];
-        if (take_word(text, name, strlen(name)) || take_word(text, name, 3))
+        if (take_word(text, name, strlen(name)) ||
+            take_word(text, name, parts->month == 9 ? 4 : 3) || take_word(text, name, 3))
             return true;
     }
     return false;
@@ -198,7 +210,7 @@ static bool take_directive(Span *text, char directive, bool packed, Parts *parts
 
 static bool is_numeric_directive(const char *at)
 {
-    return at[0] == '%' && at[1] != '\0' && strchr("YymdHIMS", at[1]);
+    return at[0] == '%' && at[1] != '\0' && strchr("YymdHIMS", at[1]) != NULL;
 }
 
 static bool read_formatted(Span text, const char *format, Parts *parts)
@@ -217,7 +229,9 @@ static bool read_formatted(Span text, const char *format, Parts *parts)
     if (text.length == 0)
         return true;
     /* One date_format serves a file's dates and timestamps alike. */
-    return !strstr(format, "%M") && take_char(&text, ' ') && read_iso(text, TYPE_TIME, parts);
+    take_char(&text, ',');
+    return !strstr(format, "%M") && (take_char(&text, ' ') || take_char(&text, 'T')) &&
+           read_iso(text, TYPE_TIME, parts);
 }
 
 static bool has_directive(const char *format, const char *directives)
@@ -283,8 +297,18 @@ static Fault fit_fraction(Parts *parts, int scale, bool round)
     return FAULT_NONE;
 }
 
-Fault datetime_parse(Span text, const Type *type, const char *format, bool round, Value *value)
+static bool place_in_zone(const Zone *zone, int64_t days, Parts *parts)
 {
+    const int64_t wall = days * 86400 + (parts->hour * 3600 + parts->minute * 60 + parts->second);
+    int64_t utc = wall;
+    parts->has_zone = zone_to_utc(zone, &utc);
+    parts->zone_seconds = (int)(wall - utc);
+    return parts->has_zone;
+}
+
+Fault datetime_parse(Span text, const Type *type, const DateStyle *style, Value *value)
+{
+    const char *format = style->format;
     Parts parts = {.year = 1970, .month = 1, .day = 1};
     if (!(format ? read_formatted(text, format, &parts) : read_iso(text, type->kind, &parts)))
         return FAULT_SYNTAX;
@@ -292,10 +316,13 @@ Fault datetime_parse(Span text, const Type *type, const char *format, bool round
         return FAULT_CALENDAR;
     if (parts.has_zone && type->kind != TYPE_TIMESTAMPTZ)
         return FAULT_ZONE;
-    if ((parts.microsecond || parts.finer) && fit_fraction(&parts, type->scale, round))
+    if ((parts.microsecond || parts.finer) && fit_fraction(&parts, type->scale, style->round))
         return FAULT_FRACTION;
 
     const int64_t days = days_since_1970(parts.year, parts.month, parts.day);
+    if (style->zone && !parts.has_zone && type->kind == TYPE_TIMESTAMPTZ &&
+        !place_in_zone(style->zone, days, &parts))
+        return FAULT_SKIPPED_TIME;
     const int seconds = parts.hour * 3600 + parts.minute * 60 + parts.second - parts.zone_seconds;
     const int64_t time = seconds * DATETIME_SECOND + parts.microsecond;
     if (type->kind == TYPE_DATE) {

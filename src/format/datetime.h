@@ -4,14 +4,20 @@
 #include "format/fault.h"
 #include "format/type.h"
 #include "format/value.h"
+#include "format/zone.h"
 
 enum { DATETIME_TEXT_SIZE = 32 };
 
 #define DATETIME_SECOND INT64_C(1000000)
 #define DATETIME_DAY (86400 * DATETIME_SECOND)
 
-/* `format` has strptime's directives, or is NULL for ISO 8601. */
-Fault datetime_parse(Span text, const Type *type, const char *format, bool round, Value *value);
+typedef struct {
+    const char *format; /* with strptime's directives; NULL for ISO 8601 */
+    bool round;
+    const Zone *zone; /* of a time with no offset, bound for timestamptz; NULL for the target's */
+} DateStyle;
+
+Fault datetime_parse(Span text, const Type *type, const DateStyle *style, Value *value);
 /* NULL if `format` is usable, else what is wrong with it. */
 const char *datetime_format_problem(const char *format);
 bool datetime_format_has_date(const char *format);

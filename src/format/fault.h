@@ -29,6 +29,8 @@ typedef enum {
     FAULT_NO_ROW,
     FAULT_NUL,
     FAULT_UNTRACED,
+    FAULT_SHORT,
+    FAULT_SKIPPED_TIME,
     FAULT_ELSEWHERE = 255, /* never stored: the record is another run's, or another instance's */
 } Fault;
 

@@ -176,6 +176,15 @@ static bool take_exponent(Span *text, Digits *digits)
     return length > 0;
 }
 
+size_t number_mark_length(Span text, char mark)
+{
+    if (text.length == 0 || (unsigned char)text.data[0] < 0x80)
+        return text.length > 0 && text.data[0] == mark;
+    if (mark == ' ')
+        return span_starts_with(text, "\u00a0") ? 2 : span_starts_with(text, "\u202f") ? 3 : 0;
+    return mark == '\'' && span_starts_with(text, "\u2019") ? 3 : 0;
+}
+
 static Fault read_digits(Span text, const NumberStyle *style, Digits *digits)
 {
     digits->count = digits->point = digits->written_scale = 0;
@@ -184,8 +193,9 @@ static Fault read_digits(Span text, const NumberStyle *style, Digits *digits)
         return digit_run(text) > 0 ? FAULT_RANGE : FAULT_SYNTAX;
     const size_t whole = take_digits(&text, digits, true);
     /* Only groups of three: "1,5" must not pass for fifteen. */
-    while (style->thousands_mark && text.length > 0 && text.data[0] == style->thousands_mark) {
-        text = span_from(text, 1);
+    for (size_t mark;
+         style->thousands_mark && (mark = number_mark_length(text, style->thousands_mark));) {
+        text = span_from(text, mark);
         if (whole == 0 || whole > 3 || digits->count == 0 || take_digits(&text, digits, true) != 3)
             return FAULT_SYNTAX;
     }

@@ -22,6 +22,9 @@ Fault number_parse(Span text, const Type *type, const NumberStyle *style, Arena 
 Fault number_parse_padded(Span text, const Type *type, const NumberStyle *style, Arena *arena,
                           Value *value);
 
+/* The length of `mark` if `text` starts with it, else 0. A space may also be one that does not
+ * break. */
+size_t number_mark_length(Span text, char mark);
 /* Whether `text` reads as a number but is not how that number prints, as "007" and "1e3" do. */
 bool number_would_be_respelled(Span text);
 

@@ -11,7 +11,7 @@ enum { LONGEST_VALUE = 200, LONGEST_NULL_MARKER = 12, OVER_LONG_START = 1024 };
 static Reject locate(const Block *block, size_t record, Fault code)
 {
     const Position at = block_position(block, record);
-    const Span bytes = block_record_bytes(block, record);
+    const Span bytes = block_record_source(block, record);
     return (Reject){
         .code = code,
         .partition = block->records[record].partition,
@@ -21,9 +21,12 @@ static Reject locate(const Block *block, size_t record, Fault code)
     };
 }
 
-static Span record_as_value(Span bytes)
+static Span record_as_value(const RowFormat *format, const Block *block, size_t record,
+                            Arena *arena)
 {
-    return span_head(span_without_line_end(bytes), LONGEST_VALUE + 1);
+    return span_head(
+        span_without_line_end(block_record_text(block, &format->dialect, record, arena)),
+        LONGEST_VALUE + 1);
 }
 
 static void point_at_column(Reject *reject, const RowFormat *format, const Block *block,
@@ -52,9 +55,9 @@ static const char *syntax_reason(const Converter *converter, Arena *arena)
         [TYPE_UUID] = "not a UUID",
         [TYPE_BLOB] = "not pairs of hex digits after \\x",
     };
-    if (converter->date_format)
+    if (converter->date_style.format)
         return arena_printf(arena, "not a %s like %s", type_kind_name(converter->type.kind),
-                            converter->date_format);
+                            converter->date_style.format);
     return reasons[converter->type.kind];
 }
 
@@ -85,6 +88,8 @@ const char *reject_reason(const Converter *converter, Fault code, Arena *arena)
     case FAULT_ZONE:
         return arena_printf(arena, "a %s column would lose the time zone",
                             type_kind_name(type->kind));
+    case FAULT_SKIPPED_TIME:
+        return "no such time in time_zone, whose clocks went forward over it";
     case FAULT_UNTRACED:
         return arena_printf(arena,
                             "it is no longer clear which record of the source this was; give "
@@ -124,7 +129,8 @@ static const char *date_hint(const Converter *converter, Span value, Arena *aren
     const char *hint = NULL;
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         Value parsed;
-        if (datetime_parse(value, &converter->type, formats[i], false, &parsed) == FAULT_NONE)
+        if (datetime_parse(value, &converter->type, &(DateStyle){.format = formats[i]}, &parsed) ==
+            FAULT_NONE)
             hint = hint ? arena_printf(arena, "%s or %s", hint, formats[i])
                         : arena_printf(arena, "date_format=%s", formats[i]);
     }
@@ -176,11 +182,17 @@ static const char *record_reason(const RowFormat *format, const Block *block, si
     case FAULT_TOO_LONG:
         return arena_printf(arena, "the record is longer than max_record (%s bytes)",
                             text_count(format->max_record).text);
+    case FAULT_SHORT:
+        return arena_printf(arena, "the last record is shorter than record_length (%zu)",
+                            format->dialect.record_length);
     case FAULT_FIELD_COUNT:
-        return arena_printf(arena, "%s%zu field%s, expected %zu",
+        if (fields == format->field_count + format->spare_fields)
+            return arena_printf(arena, "a value after the last of %zu fields", format->field_count);
+        return arena_printf(arena, "%s%zu field%s, expected %zu%s",
                             fields > SCAN_MOST_FIELDS ? "over " : "",
                             fields > SCAN_MOST_FIELDS ? SCAN_MOST_FIELDS : fields,
-                            text_plural(fields), format->field_count);
+                            text_plural(fields), format->field_count + format->spare_fields,
+                            format->spare_fields ? " with the delimiter that ends each line" : "");
     default:
         return NULL;
     }
@@ -196,12 +208,23 @@ Reject reject_explain(const RowFormat *format, const Block *block, size_t record
     const char *reason = record_reason(format, block, record, arena);
     if (reason) {
         reject.reason = span_of(reason);
-        reject.value = record_as_value(reject.bytes);
+        reject.value = record_as_value(format, block, record, arena);
+        const Span text = block_record_bytes(block, record);
+        if (reject.code == FAULT_BAD_CLOSE && format->dialect.escape == DIALECT_NONE &&
+            memmem(text.data, text.length, "\\\"", 2))
+            reject.hint = span_of("escape=backslash");
         return reject;
     }
     const Converter *converter = &format->columns[block->records[record].column];
     point_at_column(&reject, format, block, record, converter, arena);
     reject.reason = span_of(reject_reason(converter, reject.code, arena));
+    const bool is_cut = reject.value.length > LONGEST_VALUE;
+    if (reject.code == FAULT_ENCODING ||
+        (!is_cut && !utf8_is_valid(reject.value) && converter->type.kind != TYPE_BLOB)) {
+        reject.reason = span_of(arena_printf(arena, "not valid in the encoding %s",
+                                             encoding_name(&format->dialect.encoding)));
+        return reject;
+    }
     const char *hint = value_hint(converter, reject.code, span_trim(reject.value), arena);
     if (hint)
         reject.hint = span_of(arena_printf(arena, "%s.%s", converter->name, hint));
@@ -222,7 +245,7 @@ Reject reject_of_refusal(const RowFormat *format, const Block *block, size_t rec
         if (strcmp(format->columns[i].name, column) == 0)
             point_at_column(&reject, format, block, record, &format->columns[i], arena);
     if (reject.field == 0)
-        reject.value = record_as_value(reject.bytes);
+        reject.value = record_as_value(format, block, record, arena);
     return reject;
 }
 
@@ -243,14 +266,16 @@ size_t reject_hint_choices(const Reject *reject, Arena *arena,
     static const char separator[] = " or ";
     if (reject->hint.length <= reject->column.length)
         return 0;
-    const char *rest = arena_span(arena, span_from(reject->hint, reject->column.length + 1)).data;
+    const Span column =
+        span_head(reject->hint, reject->column.length + (reject->column.length > 0));
+    const char *rest = arena_span(arena, span_from(reject->hint, column.length)).data;
     const Span key = span_head(span_of(rest), strcspn(rest, "=") + 1);
     size_t count = 0;
     for (const char *next = rest; next && count < REJECT_MOST_CHOICES; count++) {
         next = strstr(rest, separator);
         const Span choice = {rest, next ? (size_t)(next - rest) : strlen(rest)};
         const bool has_key = memchr(choice.data, '=', choice.length);
-        choices[count] = arena_printf(arena, "%.*s.%.*s%.*s", SPAN_ARGS(reject->column),
+        choices[count] = arena_printf(arena, "%.*s%.*s%.*s", SPAN_ARGS(column),
                                       SPAN_ARGS(has_key ? span_of("") : key), SPAN_ARGS(choice));
         rest = next ? next + strlen(separator) : rest;
     }

@@ -45,9 +45,13 @@ ScanPath scan_best_path(void);
  */
 size_t scan_block(Scanner *scanner, ScanInput input, Block *block, bool *cut);
 
-/* Makes a block of the first record in `text`, which it copies. */
+/* Makes a block of the first record in the bytes of a source. */
 void scan_record_in(const Dialect *dialect, Span text, Block *block);
 
 /* For scan_block: each adds records after those that the block already has. */
 bool scan_fast(const Scanner *scanner, ScanInput input, Block *block);
 bool scan_exact(Scanner *scanner, ScanInput input, Block *block);
+void scan_by_length(const Scanner *scanner, ScanInput input, Block *block);
+/* And these then give the records their true fields. */
+void scan_cut_fields(const Dialect *dialect, const char *bytes, Block *block);
+void scan_trim_fields(const Dialect *dialect, const char *bytes, Block *block);

@@ -86,11 +86,24 @@ static Step step_bare(Walk *walk)
 {
     if (!advance_to(walk, walk->ends_bare))
         return WALK_RAN_OUT;
+    if (walk->scanner->dialect.format == FORMAT_COPY && byte_at(walk, walk->at) == '\\') {
+        const int next = byte_at(walk, walk->at + 1);
+        walk->lines += next == '\n' || (next == '\r' && byte_at(walk, walk->at + 2) != '\n');
+        walk->at = MIN(walk->at + 2, walk->input.bytes.length);
+        return WALK_ON;
+    }
     const Step step = try_separator(walk, walk->at);
     if (step != WALK_BAD_CLOSE)
         return step;
     walk->at++;
     return WALK_ON;
+}
+
+static size_t after_padding(const Walk *walk, size_t at)
+{
+    while (walk->scanner->dialect.padded && byte_at(walk, at) == ' ')
+        at++;
+    return at;
 }
 
 static Step step_quoted(Walk *walk)
@@ -101,7 +114,8 @@ static Step step_quoted(Walk *walk)
     const int byte = byte_at(walk, walk->at);
     const int next = byte_at(walk, walk->at + 1);
     if (byte == dialect->quote && next != byte)
-        return try_separator(walk, walk->at + 1);
+        return try_separator(
+            walk, dialect->delimiter[0] == ' ' ? walk->at + 1 : after_padding(walk, walk->at + 1));
     if (!is_line_end(byte)) {
         walk->at += next == dialect->quote || next == byte ? 2 : 1;
     } else if (walk->at < walk->dead_end) {
@@ -117,6 +131,7 @@ static Step step_quoted(Walk *walk)
 
 static Step step_field_start(Walk *walk)
 {
+    walk->at = after_padding(walk, walk->at);
     if (walk->at >= walk->limit)
         return WALK_RAN_OUT;
     const bool quoted = byte_at(walk, walk->at) == walk->scanner->dialect.quote;
@@ -166,6 +181,7 @@ static void set_stops(Walk *walk)
     const Dialect *dialect = &walk->scanner->dialect;
     walk->ends_bare['\n'] = walk->ends_bare['\r'] = true;
     walk->ends_bare[(unsigned char)dialect->delimiter[0]] = true;
+    walk->ends_bare['\\'] |= dialect->format == FORMAT_COPY;
     walk->matters_quoted['\n'] = walk->matters_quoted['\r'] = true;
     if (dialect->quote != DIALECT_NONE)
         walk->matters_quoted[dialect->quote] = true;

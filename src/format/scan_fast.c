@@ -22,7 +22,7 @@ typedef uint64_t RunningParity(uint64_t bits);
 
 /* What the last byte of the previous chunk was, in bit 0. */
 typedef struct {
-    uint64_t quoted, may_open, closed, cr;
+    uint64_t quoted, may_open, closed, cr, backslash;
 } Carry;
 
 typedef struct {
@@ -45,14 +45,17 @@ ALWAYS_INLINE Marks mark_chunk(const char *chunk, uint64_t valid, const Dialect 
     const uint64_t may_open = separators | closes; /* a doubled quote closes and opens again */
     const uint64_t line_ends = cr | (lf & ~(cr << 1 | carry->cr));
 
+    /* In COPY text, one of these may escape the separator after it. */
+    const uint64_t backslashes = dialect->format == FORMAT_COPY ? match(chunk, '\\') & valid : 0;
     const Marks marks = {
         .field_ends = (delimiters | line_ends) & ~quoted,
         .record_ends = line_ends & ~quoted,
         .line_ends = line_ends,
         .irregular = (opens & ~(may_open << 1 | carry->may_open)) |
-                     ((closes << 1 | carry->closed) & ~(separators | opens) & valid),
+                     ((closes << 1 | carry->closed) & ~(separators | opens) & valid) |
+                     ((backslashes << 1 | carry->backslash) & separators),
     };
-    *carry = (Carry){quoted >> 63, may_open >> 63, closes >> 63, cr >> 63};
+    *carry = (Carry){quoted >> 63, may_open >> 63, closes >> 63, cr >> 63, backslashes >> 63};
     return marks;
 }
 

@@ -14,6 +14,8 @@ Reader reader_start(const Source *source, const Dialect *dialect, Position from,
 {
     return (Reader){
         .source = source,
+        .position = from,
+        .transcoder = transcoder_start(from.offset),
         .scanner = {.dialect = *dialect,
                     .path = scan_best_path(),
                     .block_bytes = BLOCK_BYTES,
@@ -23,9 +25,28 @@ Reader reader_start(const Source *source, const Dialect *dialect, Position from,
     };
 }
 
+static bool fill_transcoded(Reader *reader, size_t wanted, ScanInput *input, Error *error)
+{
+    Buffer *window = &reader->window;
+    const size_t held = window->length - reader->head;
+    if (held < wanted) {
+        buffer_drop_front(window, reader->head);
+        reader->head = 0;
+        if (!transcoder_read(&reader->transcoder, reader->source, &reader->scanner.dialect,
+                             wanted - held, reader->scanner.lookahead, window, error))
+            return false;
+        memset(buffer_room(window, SCAN_PADDING), 0, SCAN_PADDING);
+    }
+    *input = (ScanInput){span_from(buffer_span(window), reader->head),
+                         reader->transcoder.decoded.source == reader->source->size};
+    return true;
+}
+
 /* The unscanned bytes: `wanted` or more, unless the source ends first. */
 static bool fill(Reader *reader, size_t wanted, ScanInput *input, Error *error)
 {
+    if (dialect_is_transcoded(&reader->scanner.dialect))
+        return fill_transcoded(reader, wanted, input, error);
     Buffer *window = &reader->window;
     const size_t held = window->length - reader->head;
     const uint64_t offset = reader->scanner.position.offset + held;
@@ -63,6 +84,23 @@ static void hand_over(Reader *reader, Block *block, size_t length)
     memset(buffer_room(&reader->window, SCAN_PADDING), 0, SCAN_PADDING);
 }
 
+/* Tells a block of transcoded text where its records are in the source. */
+static void trace_to_source(Reader *reader, Block *block)
+{
+    const uint64_t text_start = block->start.offset;
+    const uint64_t start = block->start.offset = reader->position.offset;
+    RESERVE(block->source_starts, block->source_capacity, block->record_count + 1);
+    block->source_starts[0] = 0;
+    for (size_t i = 1; i <= block->record_count; i++)
+        block->source_starts[i] =
+            (uint32_t)(transcoder_pass(&reader->transcoder, text_start + block->records[i].start) -
+                       start);
+    block->is_transcoded = true;
+    block->source_bytes.length = 0;
+    buffer_add(&block->source_bytes,
+               transcoder_bytes(&reader->transcoder, start, reader->transcoder.passed.source));
+}
+
 /* Passes over the rest of an over-long line, without holding it. */
 static bool drop_line(Reader *reader, Block *block, Error *error)
 {
@@ -80,7 +118,11 @@ static bool drop_line(Reader *reader, Block *block, Error *error)
             length += span_starts_with(span_from(input.bytes, length), "\r\n") ? 2 : 1;
         reader->head += length;
         reader->scanner.position.offset += length;
-        block->dropped += length;
+        if (block->is_transcoded)
+            block->dropped = transcoder_pass(&reader->transcoder, reader->scanner.position.offset) -
+                             block->start.offset - block->source_starts[1];
+        else
+            block->dropped += length;
     }
     return true;
 }
@@ -96,7 +138,11 @@ bool reader_next(Reader *reader, Block *block, Error *error)
         const size_t length = scan_block(&reader->scanner, input, block, &cut);
         if (length > 0 || input.final) {
             hand_over(reader, block, length);
-            return !cut || drop_line(reader, block, error);
+            if (dialect_is_transcoded(&reader->scanner.dialect))
+                trace_to_source(reader, block);
+            const bool ok = !cut || drop_line(reader, block, error);
+            reader->position = block_position(block, block->record_count);
+            return ok;
         }
         wanted = input.bytes.length + MIN(input.bytes.length, lookahead / 4 + 1);
     }
@@ -105,4 +151,5 @@ bool reader_next(Reader *reader, Block *block, Error *error)
 void reader_free(Reader *reader)
 {
     buffer_free(&reader->window);
+    transcoder_free(&reader->transcoder);
 }

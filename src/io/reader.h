@@ -2,11 +2,13 @@
 #pragma once
 
 #include "format/scan.h"
-#include "io/source.h"
+#include "io/transcoder.h"
 
 typedef struct {
     const Source *source;
-    Scanner scanner;
+    Position position; /* of the next record */
+    Scanner scanner;   /* its offsets are those of the text that it scans */
+    Transcoder transcoder;
     Buffer window; /* read but not yet handed out, from `head` on */
     size_t head;
 } Reader;

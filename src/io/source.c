@@ -1,15 +1,25 @@
 #include "io/source.h"
 
+#include "base/file.h"
 #include "base/thread.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { HASH_CHUNK = 256 * 1024, MOST_SECTIONS = 4, SECTIONED_BYTES = 8 << 20 };
+
+enum { UNPACK_BYTES = 256 * 1024, KEPT_BEHIND = 1 << 20, MOST_UNPACKED = 3 << 20 };
+
+struct Unpacked {
+    Unpacker *unpacker;
+    Buffer window;
+    uint64_t offset; /* of the window */
+};
 
 bool source_open(Source *source, const char *path, Error *error)
 {
@@ -21,7 +31,11 @@ bool source_open(Source *source, const char *path, Error *error)
     source->fd = open(path, O_RDONLY | O_CLOEXEC);
     if (source->fd < 0 || fstat(source->fd, &info) != 0)
         return error_refuse(error, "cannot read %s: %m", path);
-    source->size = (uint64_t)info.st_size;
+    char magic[COMPRESSION_MAGIC_BYTES];
+    const ssize_t got = pread(source->fd, magic, sizeof magic, 0);
+    source->compression = unpacker_recognise((Span){magic, got > 0 ? (size_t)got : 0});
+    source->stored_size = (uint64_t)info.st_size;
+    source->size = source->compression ? 0 : source->stored_size;
     source->modified = info.st_mtim;
     source->mode = info.st_mode & 0777;
     posix_fadvise(source->fd, 0, 0, POSIX_FADV_SEQUENTIAL);
@@ -36,6 +50,7 @@ static bool changed(const Source *source, Error *error)
 bool source_reopen(const Source *source, Source *copy, Error *error)
 {
     *copy = *source;
+    copy->unpacked = source->compression ? memory_zeroed(1, sizeof(Unpacked)) : NULL;
     copy->fd = source->fd >= 0 ? fcntl(source->fd, F_DUPFD_CLOEXEC, 0)
                                : open(source->path, O_RDONLY | O_CLOEXEC);
     return copy->fd >= 0 ? source_check_unchanged(copy, error)
@@ -47,9 +62,101 @@ void source_shelve(Source *source)
     if (source->path && source->fd >= 0)
         close(source->fd);
     source->fd = -1;
+    if (source->unpacked) {
+        unpacker_free(source->unpacked->unpacker);
+        buffer_free(&source->unpacked->window);
+        free(source->unpacked);
+        source->unpacked = NULL;
+    }
 }
 
-bool source_read(const Source *source, uint64_t offset, char *out, size_t length, Error *error)
+/* Adds to the window, unless the file has ended. */
+static bool unpack_more(const Source *source, bool *ended, Error *error)
+{
+    Unpacked *unpacked = source->unpacked;
+    Buffer *window = &unpacked->window;
+    if (!unpacked->unpacker)
+        unpacked->unpacker = unpacker_new(source->compression, source->fd);
+    if (window->length >= MOST_UNPACKED) {
+        unpacked->offset += window->length - KEPT_BEHIND;
+        buffer_drop_front(window, window->length - KEPT_BEHIND);
+    }
+    size_t length = UNPACK_BYTES;
+    if (!unpacker_read(unpacked->unpacker, buffer_room(window, length), &length, error))
+        return error_context(error, "%s", source->path);
+    window->length += length;
+    *ended = length == 0;
+    return true;
+}
+
+static bool read_unpacked(const Source *source, uint64_t offset, char *out, size_t *length,
+                          Error *error)
+{
+    Unpacked *unpacked = source->unpacked;
+    if (offset < unpacked->offset) {
+        unpacker_free(unpacked->unpacker);
+        *unpacked = (Unpacked){.window = {unpacked->window.data, 0, unpacked->window.capacity}};
+    }
+    size_t done = 0;
+    for (bool ended = false; done < *length && !ended;) {
+        const uint64_t at = offset + done - unpacked->offset;
+        if (at < unpacked->window.length) {
+            const Span held =
+                span_head(span_from(buffer_span(&unpacked->window), (size_t)at), *length - done);
+            memcpy(out + done, held.data, held.length);
+            done += held.length;
+        } else if (!unpack_more(source, &ended, error)) {
+            return false;
+        }
+    }
+    *length = done;
+    return true;
+}
+
+bool source_measure(Source *source, Waiter waiter, Error *error)
+{
+    if (!source->compression || source->size > 0)
+        return true;
+    Source open;
+    bool ok = source_reopen(source, &open, error);
+    for (bool ended = false; ok && !ended;) {
+        ok = waiter_goes_on(waiter) ? unpack_more(&open, &ended, error)
+                                    : error_set(error, EXIT_STOPPED, "stopped");
+        open.size += open.unpacked->window.length;
+        open.unpacked->window.length = 0;
+    }
+    source->size = ok ? open.size : 0;
+    source_shelve(&open);
+    return ok;
+}
+
+bool source_take_head(const Source *source, size_t most, Source *head, bool *is_all, Error *error)
+{
+    Source open;
+    char *bytes = memory_checked(malloc(most));
+    size_t length = source->compression ? most : (size_t)MIN(most, source->size);
+    bool ok = source_reopen(source, &open, error) &&
+              (source->compression ? read_unpacked(&open, 0, bytes, &length, error)
+                                   : source_read(&open, 0, bytes, length, error));
+    source_shelve(&open);
+    *is_all = length < most;
+    const char *last = ok && !*is_all ? memrchr(bytes, '\n', length - 4) : NULL;
+    if (last) /* with the rest of its character, if that is UTF-16LE or UTF-32LE */
+        length = (size_t)(last - bytes) + 1 +
+                 ((last - bytes) % 2 == 0 && !last[1] ? (!last[2] && !last[3] ? 3 : 1) : 0);
+    struct stat info;
+    *head = (Source){source->path, memfd_create("head", MFD_CLOEXEC), length, length,
+                     .mode = source->mode};
+    ok = ok && ((head->fd >= 0 && file_write_fd(head->fd, (Span){bytes, length}) &&
+                 fstat(head->fd, &info) == 0) ||
+                error_fail(error, "cannot keep the start of %s: %m", source->path));
+    head->modified = ok ? info.st_mtim : head->modified;
+    free(bytes);
+    return ok;
+}
+
+static bool read_stored(const Source *source, uint64_t offset, char *out, size_t length,
+                        Error *error)
 {
     for (size_t done = 0; done < length;) {
         const ssize_t got = pread(source->fd, out + done, length - done, (off_t)(offset + done));
@@ -61,6 +168,15 @@ bool source_read(const Source *source, uint64_t offset, char *out, size_t length
             return error_fail(error, "cannot read %s: %m", source->path);
     }
     return true;
+}
+
+bool source_read(const Source *source, uint64_t offset, char *out, size_t length, Error *error)
+{
+    size_t got = length;
+    if (!source->compression)
+        return read_stored(source, offset, out, length, error);
+    return read_unpacked(source, offset, out, &got, error) &&
+           (got == length || changed(source, error));
 }
 
 typedef struct {
@@ -83,7 +199,7 @@ static void *hash_section(void *context)
         const size_t length = (size_t)MIN(size, section->end - section->offset);
         section->ok =
             waiter_goes_on(section->waiter)
-                ? source_read(section->source, section->offset, chunk, length, &section->error)
+                ? read_stored(section->source, section->offset, chunk, length, &section->error)
                 : error_set(&section->error, EXIT_STOPPED, "stopped");
         if (section->ok)
             hash_add(hasher, (Span){chunk, length});
@@ -97,11 +213,11 @@ static void *hash_section(void *context)
 bool source_hash(const Source *source, Waiter waiter, Hash *hash, Error *error)
 {
     Section sections[MOST_SECTIONS];
-    const size_t count = source->size < SECTIONED_BYTES ? 1 : MOST_SECTIONS;
+    const uint64_t size = source->stored_size;
+    const size_t count = size < SECTIONED_BYTES ? 1 : MOST_SECTIONS;
     for (size_t i = count; i-- > 0;) {
-        sections[i] = (Section){source, source->size / count * i,
-                                i + 1 < count ? source->size / count * (i + 1) : source->size,
-                                waiter, .ok = true};
+        sections[i] = (Section){source, size / count * i,
+                                i + 1 < count ? size / count * (i + 1) : size, waiter, .ok = true};
         if (i > 0)
             sections[i].thread = thread_start(hash_section, &sections[i]);
     }
@@ -125,7 +241,7 @@ bool source_check_unchanged(const Source *source, Error *error)
     struct stat info;
     if (fstat(source->fd, &info) != 0)
         return error_fail(error, "cannot read %s: %m", source->path);
-    return ((uint64_t)info.st_size == source->size &&
+    return ((uint64_t)info.st_size == source->stored_size &&
             info.st_mtim.tv_sec == source->modified.tv_sec &&
             info.st_mtim.tv_nsec == source->modified.tv_nsec) ||
            changed(source, error);

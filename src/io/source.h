@@ -1,17 +1,24 @@
-/* The bytes of a source file, as they were when it was opened. Any thread may read them. */
+/* The bytes of a source file, decompressed, as they were when it was opened. */
 #pragma once
 
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/waiter.h"
+#include "io/unpacker.h"
 
 #include <stdint.h>
 #include <time.h>
 
+typedef struct Unpacked Unpacked;
+
+/* A handle serves one thread at a time. */
 typedef struct {
     const char *path; /* borrowed */
     int fd;
-    uint64_t size;
+    uint64_t size; /* of a compressed file, 0 until it has been measured */
+    uint64_t stored_size;
+    Compression compression;
+    Unpacked *unpacked; /* where a reopened handle is in a compressed file */
     struct timespec modified;
     unsigned mode; /* its permissions */
 } Source;
@@ -21,8 +28,17 @@ bool source_open(Source *source, const char *path, Error *error);
 bool source_reopen(const Source *source, Source *copy, Error *error);
 /* Lets go of the file, and keeps what source_reopen needs. */
 void source_shelve(Source *source);
-/* Reads exactly `length` bytes, which must lie within `size`. */
+/* Reads a compressed file to its end, so that no record of a corrupt one is ever loaded. */
+bool source_measure(Source *source, Waiter waiter, Error *error);
+/* Makes `head` a source of the whole lines among the first `most` bytes. `*is_all` if none follow.
+ */
+bool source_take_head(const Source *source, size_t most, Source *head, bool *is_all, Error *error);
+/*
+ * Reads exactly `length` bytes, which must lie within `size`. A compressed file must have been
+ * reopened, and is read from its start again if `offset` lies far back.
+ */
 bool source_read(const Source *source, uint64_t offset, char *out, size_t length, Error *error);
+/* Of the file as it is stored. */
 bool source_hash(const Source *source, Waiter waiter, Hash *hash, Error *error);
 /* Fails if the file has been written to since it was opened. */
 bool source_check_unchanged(const Source *source, Error *error);

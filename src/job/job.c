@@ -40,6 +40,7 @@ static void init_task(Job *job, size_t index)
         .source = task_status_text(task, task_option(task, OPTION_SOURCE)->text),
         .target = task_status_text(task, task_option(task, OPTION_TARGET)->text),
         .operation = plan_operation_name(task->settings),
+        .truncates = task_option(task, OPTION_TRUNCATE)->number,
         .err_file = "",
         .table = "",
         .message = "",
@@ -199,6 +200,7 @@ void job_free(Job *job)
         load_state_release(&job->tasks[i].state, false);
         source_list_close(&job->tasks[i].sources);
         err_file_close(&job->tasks[i].err_file);
+        arena_free(&job->tasks[i].findings);
     }
     /* Last, so that whoever waits for the run finds its other locks gone too. */
     folder_close(&job->folder);

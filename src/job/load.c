@@ -82,6 +82,9 @@ static bool begin_load(Attempt *attempt, Error *error)
         return false;
     if (!hindsight->told)
         survey_tell(survey);
+    if (!hindsight->told && task->reload &&
+        task_option(task, OPTION_OPERATION)->number != DB_INSERT)
+        task_log(task, true, "these records take effect now, after any later ones with their keys");
     const LedgerEntry *resumed = survey->selection.resumed;
     attempt->is_new = !resumed;
     attempt->load_id = resumed ? resumed->load_id : hindsight->own_id;

@@ -72,7 +72,8 @@ static void prepare(const Pipeline *pipeline, Parcel *parcel, Value *rows)
     arena_reset(&block->scratch);
     partition_block(&plan->layout.choice.partitioning, &plan->format, block);
     for (Record *record = block->records; record < block->records + block->record_count; record++)
-        if (block->start.offset + record->start < pipeline->first_offset[record->partition])
+        if (block_position(block, (size_t)(record - block->records)).offset <
+            pipeline->first_offset[record->partition])
             record->fault = FAULT_ELSEWHERE;
     for (Lane *lane = parcel->lanes; lane < parcel->lanes + pipeline->stream_count; lane++) {
         RESERVE(lane->records, lane->capacity, block->record_count + 1);

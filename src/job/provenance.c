@@ -19,16 +19,18 @@ typedef struct {
 typedef struct {
     uint64_t line;
     const char *file;
+    uint64_t hash;
     bool taken;
 } Candidate;
 
 typedef struct {
     uint64_t hash;
     size_t candidate;
-    size_t used; /* in the first entry of a hash: how many of its entries are */
+
 } Entry;
 
 typedef struct {
+    Encoding encoding; /* of the journals' records */
     Provenance *records;
     Print *prints;
     size_t count, capacity, print_capacity;
@@ -65,12 +67,14 @@ static bool read_records(Tracer *tracer, const Source *source, const Layout *lay
     while ((ok = reader_next(&reader, &block, error)) && block.record_count > 0) {
         RESERVE(tracer->records, tracer->capacity, tracer->count + block.record_count);
         RESERVE(tracer->prints, tracer->print_capacity, tracer->count + block.record_count);
+        arena_reset(&block.scratch);
         for (size_t i = 0; i < block.record_count; i++) {
-            if (span_without_line_end(block_record_bytes(&block, i)).length == 0)
+            const Span text = block_record_text(&block, &layout->choice.dialect, i, &block.scratch);
+            if (span_without_line_end(text).length == 0)
                 continue;
             tracer->records[tracer->count] =
                 (Provenance){.offset = block_position(&block, i).offset};
-            tracer->prints[tracer->count++] = print_of(block_record_bytes(&block, i));
+            tracer->prints[tracer->count++] = print_of(text);
         }
     }
     block_free(&block);
@@ -91,6 +95,7 @@ static int by_hash(const void *a, const void *b)
 static void read_candidates(Tracer *tracer, const char *journal, const char *own_path, Arena *arena)
 {
     JournalReader reader;
+    Arena scratch = {0};
     const char *file = "";
     tracer->candidate_count = 0;
     if (!journal_reader_open(&reader, journal))
@@ -102,27 +107,33 @@ static void read_candidates(Tracer *tracer, const char *journal, const char *own
         const size_t at = tracer->candidate_count++;
         RESERVE(tracer->candidates, tracer->candidate_capacity, at + 1);
         RESERVE(tracer->index, tracer->index_capacity, at + 1);
-        tracer->candidates[at] = (Candidate){reject.at.line, file, false};
-        tracer->index[at] = (Entry){hash_text(reject.bytes), at, 0};
+        const uint64_t hash =
+            hash_text(encoding_decoded(&tracer->encoding, reject.bytes, &scratch));
+        tracer->candidates[at] = (Candidate){reject.at.line, file, hash, false};
+        tracer->index[at] = (Entry){hash, at};
+        arena_reset(&scratch);
     }
+    arena_free(&scratch);
     journal_reader_close(&reader);
     if (tracer->candidate_count > 0)
         qsort(tracer->index, tracer->candidate_count, sizeof *tracer->index, by_hash);
 }
 
-/* The first entry with this hash, or NULL. */
-static Entry *find_hash(const Tracer *tracer, uint64_t hash)
+/* The first candidate with this hash from `first` on, or NOWHERE. */
+static size_t find_hash(const Tracer *tracer, uint64_t hash, size_t first)
 {
+    const Entry wanted = {hash, first};
     size_t low = 0;
     for (size_t high = tracer->candidate_count; low < high;) {
         const size_t middle = low + (high - low) / 2;
-        if (tracer->index[middle].hash < hash)
+        if (by_hash(&tracer->index[middle], &wanted) < 0)
             low = middle + 1;
         else
             high = middle;
     }
-    return low < tracer->candidate_count && tracer->index[low].hash == hash ? &tracer->index[low]
-                                                                            : NULL;
+    return low < tracer->candidate_count && tracer->index[low].hash == hash
+               ? tracer->index[low].candidate
+               : NOWHERE;
 }
 
 static void adopt(Tracer *tracer, size_t record, size_t candidate)
@@ -135,18 +146,24 @@ static void adopt(Tracer *tracer, size_t record, size_t candidate)
     tracer->records[record].file = tracer->candidates[candidate].file;
 }
 
+/* Of equal rejects, the one in the same place is meant, or else the next after the last match. */
 static void match_unchanged(Tracer *tracer)
 {
+    size_t next = 0;
     for (size_t i = 0; i < tracer->count; i++) {
         const Print *print = &tracer->prints[i];
-        Entry *first = find_hash(tracer, print->whole);
+        const bool in_place =
+            tracer->count == tracer->candidate_count && tracer->candidates[i].hash == print->whole;
+        size_t found = in_place ? i : find_hash(tracer, print->whole, next);
+        found = found == NOWHERE ? find_hash(tracer, print->whole, 0) : found;
         tracer->prints[i].match = NOWHERE;
-        if (first && first + first->used < tracer->index + tracer->candidate_count &&
-            first[first->used].hash == print->whole)
-            adopt(tracer, i, first[first->used++].candidate);
-        else if (!first && print->first_line && find_hash(tracer, print->first_line) &&
-                 find_hash(tracer, print->last_line))
-            tracer->records[i].fused = true;
+        if (found != NOWHERE && !tracer->candidates[found].taken) {
+            adopt(tracer, i, found);
+            next = found + 1;
+        } else if (found == NOWHERE && print->first_line) {
+            tracer->records[i].fused |= find_hash(tracer, print->first_line, 0) != NOWHERE &&
+                                        find_hash(tracer, print->last_line, 0) != NOWHERE;
+        }
     }
 }
 
@@ -190,7 +207,7 @@ static bool is_complete(const Tracer *tracer)
 bool provenance_trace(const Reload *reload, const Source *source, Arena *arena, Layout *layout,
                       Error *error)
 {
-    Tracer tracer = {0};
+    Tracer tracer = {.encoding = layout->choice.dialect.encoding};
     const bool ok = read_records(&tracer, source, layout, reload->max_record, error);
     for (size_t i = 0; ok && i < reload->journal_count && !is_complete(&tracer); i++) {
         read_candidates(&tracer, reload->journals[i], source->path, arena);

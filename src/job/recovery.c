@@ -1,6 +1,7 @@
 #include "job/recovery.h"
 
 #include "base/path.h"
+#include "job/reload.h"
 #include "job/status_output.h"
 
 #include <sys/stat.h>
@@ -80,6 +81,24 @@ static void notice_changes(Attempt *attempt, Mark *mark)
         *mark = first_mark(attempt);
 }
 
+static bool check_resumable(Attempt *attempt, const Mark *mark, Error *error)
+{
+    Task *task = attempt->task;
+    const char *path = status_output_path(task, STATUS_ERR, mark->group, &attempt->arena);
+    struct stat info;
+    if (load_state_was_reloaded(&task->state, attempt->load_id) &&
+        !reload_check_none_open(attempt, mark->group, error))
+        return false;
+    /* After a crash the file is cut back to the mark, which must still be where it was. */
+    return mark->closed || !mark->on[STATUS_ERR] || !mark->err_tail || stat(path, &info) != 0 ||
+           info.st_size == 0 ||
+           strcmp(status_output_tail(path, mark->sizes[STATUS_ERR]).hex, mark->err_tail) == 0 ||
+           error_refuse(error,
+                        "%s has been edited since the load was cut short, so the load cannot tell "
+                        "where it goes on. Undo that, or move the file away",
+                        path);
+}
+
 bool recovery_open(Attempt *attempt, Counts counts, Error *error)
 {
     Task *task = attempt->task;
@@ -101,6 +120,8 @@ bool recovery_open(Attempt *attempt, Counts counts, Error *error)
                            : load_state_journal(&task->state, arena);
     if (!marked)
         mark = first_mark(attempt);
+    if (marked && !task->reload && !check_resumable(attempt, &mark, error))
+        return false;
     uint64_t kept;
     /* A new load disowns the old journal before it replaces it. */
     if ((!dry && !resumed && !load_state_write_mark(&task->state, &mark, false, error)) ||

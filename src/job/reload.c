@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "job/provenance.h"
+#include "job/status_output.h"
 #include "plan/names.h"
 #include "run/journal_reader.h"
 
@@ -25,31 +26,39 @@ bool reload_was_settled(const Task *task)
            load_state_successor(&task->state) == info.st_ino;
 }
 
-static const char *squashed(Span header, Arena *arena)
+bool reload_amend_layout(const Reload *reload, const Source *source, Arena *arena, Layout *layout,
+                         Error *error)
 {
-    return names_squash(arena_copy(arena, header.data, header.length), arena);
-}
-
-bool reload_read_layout(const Task *task, const Source *source, const LayoutChoice *stored,
-                        const DbTable *table, Arena *arena, Layout *layout, Error *error)
-{
-    const Reload *reload = task->reload;
-    const bool recorded = reload->layout[0];
-    LayoutChoice choice;
-    if (stored)
-        choice = *stored;
-    else if (!(recorded ? layout_for_rejects(reload->layout, task->settings, source, arena, &choice,
-                                             error)
-                        : layout_detect(task->settings, source, table, &choice, error)))
-        return false;
-    if (!layout_read(&choice, source, arena, layout, error))
-        return false;
-    if (recorded && strcmp(squashed(layout->header, arena), squashed(reload->header, arena)) != 0)
+    const Encoding *encoding = &layout->choice.dialect.encoding;
+    const Span was = arena_span(arena, encoding_decoded_start(encoding, reload->header, arena));
+    const Span is = arena_span(arena, encoding_decoded_start(encoding, layout->header, arena));
+    if (reload->layout[0] &&
+        strcmp(names_squash(is.data, arena), names_squash(was.data, arena)) != 0)
         return error_refuse(error, "%s must begin with its source's header: %.*s", source->path,
-                            SPAN_ARGS(span_head(span_without_line_end(reload->header), 500)));
+                            SPAN_ARGS(utf8_head(span_without_line_end(was), 500)));
     /* So any correction leaves it the same file to the ledger, even one of its first record. */
     layout->first_record = hash_of(span_of(reload->load_id));
     return provenance_trace(reload, source, arena, layout, error);
+}
+
+bool reload_check_none_open(Attempt *attempt, size_t group, Error *error)
+{
+    Arena *arena = &attempt->arena;
+    const Source file = {.path = status_output_path(attempt->task, STATUS_ERR, group, arena)};
+    LedgerEntry *entries;
+    size_t count;
+    struct stat info;
+    if (!ledger_find(&attempt->survey.ledger, "", survey_ledger_path(&file, arena), arena, &entries,
+                     &count, error))
+        return false;
+    for (size_t i = 0; i < count && stat(file.path, &info) == 0; i++)
+        if (strcmp(entries[i].first_record, hash_of(span_of(attempt->load_id)).hex) == 0 &&
+            ledger_total(&entries[i]).loaded > 0 &&
+            entries[i].source_size == (uint64_t)info.st_size)
+            return error_refuse(error,
+                                "a reload of %s was cut short; first finish it: gantry reload %s",
+                                file.path, attempt->task->job->status.job);
+    return true;
 }
 
 static void keep(const ErrFile *file, uint64_t from, uint64_t length, Span header, uint64_t *kept)

@@ -11,8 +11,10 @@
 bool reload_check(Task *task, Error *error);
 /* Whether an earlier run replaced the file, and was killed before it could tell the ledger. */
 bool reload_was_settled(const Task *task);
-/* The layout of the load that rejected the records, and where each of them came from. */
-bool reload_read_layout(const Task *task, const Source *source, const LayoutChoice *stored,
-                        const DbTable *table, Arena *arena, Layout *layout, Error *error);
+/* Checks the header, and finds where each record came from. */
+bool reload_amend_layout(const Reload *reload, const Source *source, Arena *arena, Layout *layout,
+                         Error *error);
+/* Refuses to resume a load whose .ERR file a reload has loaded part of, and not yet replaced. */
+bool reload_check_none_open(Attempt *attempt, size_t group, Error *error);
 /* Replaces the file. No transaction may be open. */
 bool reload_settle(Attempt *attempt, bool finished, Error *error);

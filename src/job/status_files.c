@@ -123,7 +123,7 @@ static bool write_own_records(StatusFiles *files, Position from, Place end, Erro
         reader_start(&files->source, &file->format.dialect, from, file->format.max_record, 1);
     Block block = {0};
     bool ok = true;
-    while (ok && reader.scanner.position.offset < end.at.offset &&
+    while (ok && reader.position.offset < end.at.offset &&
            (ok = reader_next(&reader, &block, error))) {
         arena_reset(&block.scratch);
         partition_block(&file->partitioning, &file->format, &block);
@@ -146,7 +146,8 @@ static bool enter(StatusFiles *files, const Followed *file, Error *error)
     files->entered = file;
     if (place_before(mark->place, (Place){file->number, file->data}) || mark->place.at.line == 0)
         mark->place = (Place){file->number, file->data};
-    return status_output_turn_to(&files->outputs, file->header, file->layout.hex, error);
+    return status_output_turn_to(&files->outputs, &file->format.dialect, file->header,
+                                 file->layout.hex, error);
 }
 
 /* Writes as much of one file as is committed. */
@@ -230,10 +231,9 @@ size_t status_files_add_source(StatusFiles *files, uint32_t number, const Source
         .source = source,
         .header = arena_span(arena, layout->header),
         .data = layout->data,
-        .layout = hash_of(span_of(arena_printf(arena, "%s %zu %.*s", dialect->delimiter,
-                                               layout->choice.field_count,
-                                               SPAN_ARGS(span_without_line_end(layout->header))))),
+        .layout = layout_signature(layout, arena),
         .format = {.dialect = *dialect,
+                   .spare_fields = layout->choice.spare_fields,
                    .field_count = layout->choice.field_count,
                    .max_record = plan->format.max_record},
         .partitioning = layout->choice.partitioning,
@@ -241,8 +241,13 @@ size_t status_files_add_source(StatusFiles *files, uint32_t number, const Source
     Converter *key = ARENA_NEW(arena, Converter, file->partitioning.key_count);
     for (size_t i = 0; i < file->partitioning.key_count; i++) {
         key[i] = file->partitioning.key[i];
-        key[i].date_format = key[i].date_format ? arena_strdup(arena, key[i].date_format) : NULL;
+        if (key[i].date_style.format)
+            key[i].date_style.format = arena_strdup(arena, key[i].date_style.format);
     }
+    Cut *cuts = ARENA_NEW(arena, Cut, dialect->cut_count);
+    for (size_t i = 0; i < dialect->cut_count; i++)
+        cuts[i] = dialect->cuts[i];
+    file->format.dialect.cuts = cuts;
     file->partitioning.key = key;
     files->last = &file->next;
     const size_t group = status_output_group(&files->layouts, file->layout.hex, arena);

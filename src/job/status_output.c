@@ -149,8 +149,11 @@ size_t status_output_group(const char **layouts, const char *layout, Arena *aren
     return (size_t)(strstr(*layouts, layout) - *layouts) / strlen(layout);
 }
 
-bool status_output_turn_to(Outputs *outputs, Span header, const char *layout, Error *error)
+bool status_output_turn_to(Outputs *outputs, const Dialect *dialect, Span header,
+                           const char *layout, Error *error)
 {
+    outputs->encoding = dialect->encoding;
+    outputs->has_line_ends = dialect->record_length == 0;
     Mark *mark = &outputs->mark;
     outputs->header = header;
     for (StatusFile file = 0; file < STATUS_FILE_COUNT; file++)
@@ -184,17 +187,26 @@ static bool flush_file(Output *output, Error *error)
     return ok;
 }
 
+static void end_last_line(Output *output, int64_t size, const Encoding *encoding)
+{
+    const Span feed = encoding_line_feed(encoding);
+    char last[sizeof encoding->lf];
+    if (pread(output->fd, last, feed.length, size - (int64_t)feed.length) == (ssize_t)feed.length &&
+        !encoding_ends_line(encoding, (Span){last, feed.length}))
+        buffer_add(&output->unwritten, feed);
+}
+
 bool status_output_add(Outputs *outputs, StatusFile file, Span bytes, Error *error)
 {
     Output *output = &outputs->files[file];
     int64_t *size = &outputs->mark.sizes[file];
     const size_t before = output->unwritten.length;
-    char last;
     if (*size == 0 && file != STATUS_MES)
         buffer_add(&output->unwritten, outputs->header);
-    else if (output->at_seam && pread(output->fd, &last, 1, *size - 1) == 1 && last != '\n' &&
-             last != '\r')
-        buffer_add_char(&output->unwritten, '\n');
+    else if (output->at_seam && file != STATUS_MES && outputs->has_line_ends)
+        end_last_line(output, *size, &outputs->encoding);
+    else if (output->at_seam && file == STATUS_MES)
+        end_last_line(output, *size, &(Encoding){0});
     output->at_seam = false;
     *size += (int64_t)(output->unwritten.length - before + bytes.length);
     if (output->unwritten.length + bytes.length >= CHUNK_BYTES)
@@ -227,10 +239,25 @@ bool status_output_sync(Outputs *outputs, Error *error)
     return true;
 }
 
+Hash status_output_tail(const char *path, int64_t size)
+{
+    char tail[4096];
+    const size_t length = (size_t)MIN(MAX(size, 0), (int64_t)sizeof tail);
+    const int fd = length ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
+    const ssize_t got = fd >= 0 ? pread(fd, tail, length, size - (int64_t)length) : 0;
+    if (fd >= 0)
+        close(fd);
+    return hash_of((Span){tail, got > 0 ? (size_t)got : 0});
+}
+
 bool status_output_mark(Outputs *outputs, bool durable, Error *error)
 {
+    Mark mark = outputs->mark;
+    const Hash tail = status_output_tail(outputs->files[STATUS_ERR].path,
+                                         mark.on[STATUS_ERR] ? mark.sizes[STATUS_ERR] : 0);
+    mark.err_tail = tail.hex;
     return status_output_sync(outputs, error) &&
-           load_state_write_mark(&outputs->task->state, &outputs->mark, durable, error);
+           load_state_write_mark(&outputs->task->state, &mark, durable, error);
 }
 
 void status_output_close(Outputs *outputs)

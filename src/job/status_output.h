@@ -16,6 +16,8 @@ typedef struct {
     Arena arena;
     Mark mark; /* its sizes include what is unwritten */
     Span header;
+    Encoding encoding;
+    bool has_line_ends;
     Output files[STATUS_FILE_COUNT];
 } Outputs;
 
@@ -23,6 +25,8 @@ typedef struct {
 const char *status_output_path(const Task *task, StatusFile file, size_t group, Arena *arena);
 /* The place of a layout's hash among `*layouts`, to which it is added if it is new. */
 size_t status_output_group(const char **layouts, const char *layout, Arena *arena);
+/* A hash of the last bytes of a file before `size`. */
+Hash status_output_tail(const char *path, int64_t size);
 /* Refuses a file that cannot be written, or that must not be. */
 bool status_output_check(const Task *task, StatusFile file, Error *error);
 
@@ -30,7 +34,8 @@ bool status_output_check(const Task *task, StatusFile file, Error *error);
 bool status_output_open(Outputs *outputs, Task *task, const Mark *mark, Error *error);
 bool status_output_switch(Outputs *outputs, StatusFile file, bool on, Error *error);
 /* Goes on with a source of this header and layout. */
-bool status_output_turn_to(Outputs *outputs, Span header, const char *layout, Error *error);
+bool status_output_turn_to(Outputs *outputs, const Dialect *dialect, Span header,
+                           const char *layout, Error *error);
 bool status_output_add(Outputs *outputs, StatusFile file, Span bytes, Error *error);
 bool status_output_flush(Outputs *outputs, Error *error);
 /* Syncs the files, and then notes that they hold all before `outputs->mark.place`. */

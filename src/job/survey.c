@@ -2,8 +2,11 @@
 
 #include "base/path.h"
 #include "job/reload.h"
+#include "plan/study.h"
 
 #include <sys/param.h>
+
+enum { MOST_FORMATS_TOLD = 8 };
 
 bool survey_look(Survey *survey, Task *task, Db *db, Arena *arena, Error *error)
 {
@@ -113,6 +116,21 @@ static bool read_history(Survey *survey, Arena *arena, Error *error)
     return true;
 }
 
+/* Only the files that are to be loaded, since a glob may match years of finished ones. */
+static bool measure_sources(const Survey *survey, Error *error)
+{
+    Task *task = survey->task;
+    for (size_t i = 0; i < survey->selection.step_count; i++) {
+        const Step *step = &survey->selection.steps[i];
+        Source *source = &task->sources.files[step->file - task->sources.files].source;
+        if (source->compression && step->entry)
+            source->size = step->entry->source_size;
+        if (!source_measure(source, task_waiter(task), error))
+            return false;
+    }
+    return true;
+}
+
 bool survey_select(Survey *survey, const char *own_load, Arena *arena, Error *error)
 {
     const Task *task = survey->task;
@@ -127,7 +145,8 @@ bool survey_select(Survey *survey, const char *own_load, Arena *arena, Error *er
         .sources = &task->sources,
     };
     return (task->job->options.dry_run || read_history(survey, arena, error)) &&
-           resume_select(&survey->history, arena, &survey->selection, error);
+           resume_select(&survey->history, arena, &survey->selection, error) &&
+           measure_sources(survey, error);
 }
 
 bool survey_is_finished(const Survey *survey, const Step *step)
@@ -137,21 +156,75 @@ bool survey_is_finished(const Survey *survey, const Step *step)
     return lowest.line > 0 && lowest.offset >= step->file->source.size;
 }
 
+static Hash hash_table(const DbTable *table, Arena *arena)
+{
+    Hasher *hasher = hash_begin();
+    for (size_t i = 0; table->exists && i < table->column_count; i++)
+        hash_add(hasher, span_of(arena_printf(arena, "%s %s\n", table->columns[i].name,
+                                              table->columns[i].declared)));
+    return hash_end(hasher);
+}
+
+/* A study may read all of a source, so the check's serves the load, unless the table has changed.
+ */
+static void forget_stale_studies(Survey *survey, Arena *arena)
+{
+    Task *task = survey->task;
+    const Hash table = hash_table(survey->table, arena);
+    const bool made_it = survey->selection.resumed && survey->history.own_load;
+    if (!task->choices || (strcmp(table.hex, task->studied_table.hex) != 0 && !made_it))
+        task->choices = ARENA_NEW(&task->findings, const LayoutChoice *, task->sources.count);
+    task->studied_table = table;
+    survey->has_compared = true;
+}
+
+static bool study(Survey *survey, const Step *step, Arena *arena, LayoutChoice *choice,
+                  Error *error)
+{
+    Task *task = survey->task;
+    if (!survey->has_compared)
+        forget_stale_studies(survey, arena);
+    const LayoutChoice **known = &task->choices[step->file - task->sources.files];
+    if (!*known) {
+        const Step *end = survey->selection.steps + survey->selection.step_count;
+        const size_t count = survey->table->exists ? 1 : (size_t)(end - step);
+        Subject *subjects = ARENA_NEW(&task->findings, Subject, count);
+        for (size_t i = 0; i < count; i++)
+            subjects[i].source = &step[i].file->source;
+        if (!study_sources(task->settings, survey->table, subjects, count, task_waiter(task),
+                           &task->findings, error))
+            return false;
+        for (size_t i = 0; i < count; i++)
+            task->choices[step[i].file - task->sources.files] = &subjects[i].choice;
+    }
+    *choice = **known;
+    return true;
+}
+
+static bool read_layout(Survey *survey, const Step *step, const Source *source, Arena *arena,
+                        Layout *layout, Error *error)
+{
+    const Task *task = survey->task;
+    /* Instances must cut the file alike, so the first one's layout holds for all. */
+    const bool stored = step->resumes || (step->entry && !step->is_stale && task->range.given &&
+                                          survey->table->exists);
+    LayoutChoice choice;
+    const bool chosen =
+        stored ? layout_restore(step->entry->layout, task->settings, source, arena, &choice, error)
+        : task->reload && task->reload->layout[0]
+            ? layout_for_rejects(task->reload->layout, task->settings, source, arena, &choice,
+                                 error)
+            : study(survey, step, arena, &choice, error);
+    return chosen && layout_read(&choice, source, arena, layout, error) &&
+           (!task->reload || reload_amend_layout(task->reload, source, arena, layout, error));
+}
+
 static bool plan_file(Survey *survey, const Step *step, const Source *source, Arena *arena,
                       Plan *plan, Error *error)
 {
     const TaskSettings *settings = survey->task->settings;
-    /* Instances must cut the file alike, so the first one's layout holds for all. */
-    const bool stored =
-        step->resumes || (step->entry && !step->is_stale && survey->task->range.given);
-    LayoutChoice choice;
     Layout layout;
-    if ((stored && !layout_restore(step->entry->layout, settings, arena, &choice, error)) ||
-        !(survey->task->reload
-              ? reload_read_layout(survey->task, source, stored ? &choice : NULL, survey->table,
-                                   arena, &layout, error)
-              : (stored || layout_detect(settings, source, survey->table, &choice, error)) &&
-                    layout_read(&choice, source, arena, &layout, error)) ||
+    if (!read_layout(survey, step, source, arena, &layout, error) ||
         !resume_check(&survey->history, step, survey_ledger_path(source, arena),
                       layout.first_record.hex, error))
         return false;
@@ -187,7 +260,7 @@ static void tell_of_settings(Task *task, Arena *arena)
         OPTION_NULL,         OPTION_TRIM,           OPTION_ROUND,      OPTION_DATE_FORMAT,
         OPTION_DECIMAL_MARK, OPTION_THOUSANDS_MARK, OPTION_EMPTY_ROWS, OPTION_MAX_RECORD,
         OPTION_MAX_REJECTS,  OPTION_ON_DUPLICATE,   OPTION_KEY,        OPTION_TYPE,
-        OPTION_FROM,         OPTION_VALUE};
+        OPTION_FROM,         OPTION_VALUE,          OPTION_TIME_ZONE,  OPTION_ENCODING};
     const char *list = "";
     pthread_mutex_lock(&task->job->lock);
     for (size_t i = 0; i <= task->settings->column_count; i++) {
@@ -243,6 +316,12 @@ void survey_tell_plan(const Survey *survey, const Step *step, const Plan *plan)
     task_log(task, aloud, "%s%s; into %s %s%s", file, layout_describe(&plan->layout.choice, &arena),
              plan->table->exists ? "the table" : "a new table", plan->table->name,
              plan->table->exists && !plan->layout.choice.header ? ", by position" : "");
+    const LayoutChoice *choice = &plan->layout.choice;
+    size_t told = 0;
+    for (size_t i = 0; choice->formats && i < choice->field_count; i++)
+        if (choice->formats[i].note)
+            task_log(task, aloud && (choice->formats[i].is_in_doubt || told++ < MOST_FORMATS_TOLD),
+                     "%s%s", file, choice->formats[i].note);
     if (step->resumes) {
         const uint64_t read = counts_read(ledger_total(step->entry));
         task_log(task, true, "%sresuming at line %s, after %s record%s", file,

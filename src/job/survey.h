@@ -12,6 +12,7 @@ typedef struct {
     History history;
     Selection selection;
     size_t plans_made;
+    bool has_compared;      /* the table with the one that the sources were studied for */
     bool will_be_truncated; /* by an earlier task, before this one's turn comes */
 } Survey;
 

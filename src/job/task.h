@@ -52,6 +52,10 @@ typedef struct {
     LoadState state;
     ErrFile err_file; /* that a reload holds */
     bool will_truncate;
+    /* What studying the sources has found, for the task's own thread. See survey.c. */
+    Arena findings;
+    const LayoutChoice **choices; /* one for each source; NULL until it has been studied */
+    Hash studied_table;
 
     bool paused;
     _Atomic double stop_asked_at; /* 0: not asked */

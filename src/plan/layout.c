@@ -5,39 +5,86 @@
 
 #include <sys/param.h>
 
+enum { START_BYTES = 16 };
+
 static const struct {
     const char *magic;
     const char *what;
 } foreign_starts[] = {
-    {"\xff\xfe", "in the encoding UTF-16; this release reads only UTF-8"},
-    {"\xfe\xff", "in the encoding UTF-16; this release reads only UTF-8"},
-    {"\x1f\x8b", "compressed with gzip; this release needs it unpacked"},
-    {"\x28\xb5\x2f\xfd", "compressed with zstd; this release needs it unpacked"},
-    {"\xfd"
-     "7zXZ",
-     "compressed with xz; this release needs it unpacked"},
+    {"BZh9", "compressed with bzip2; unpack it, or use gzip, zstd or xz"},
+    {"\xd0\xcf\x11\xe0", "a spreadsheet; save it as CSV"},
+    {"PAR1", "a Parquet file; export it as CSV"},
+    {"%PDF-", "a PDF document"},
     {"PK\x03\x04", "a zip archive or a spreadsheet; save it as CSV"},
     {"SQLite format 3", "a SQLite database; the source comes first, then the target"},
 };
 
-static bool read_start(const Source *source, Position *position, Error *error)
+/* Sets `*encoding` if there is a byte-order mark, which is then in `bytes`. */
+static bool read_start(const Source *source, char bytes[START_BYTES], Encoding *encoding,
+                       Position *position, Error *error)
 {
-    char bytes[16];
-    const Span start = {bytes, (size_t)MIN(sizeof bytes, source->size)};
+    const Span start = {bytes, (size_t)MIN(START_BYTES, source->size)};
     if (!source_read(source, 0, bytes, start.length, error))
         return false;
     for (size_t i = 0; i < COUNT_OF(foreign_starts); i++)
         if (span_starts_with(start, foreign_starts[i].magic))
             return error_refuse(error, "%s is %s", source->path, foreign_starts[i].what);
-    *position = (Position){span_starts_with(start, UTF8_BOM) ? strlen(UTF8_BOM) : 0, 1};
+    *position = (Position){encoding_read_mark(start, encoding), 1};
     return true;
 }
 
-bool layout_skip(const Source *source, uint64_t lines, Position *position, Error *error)
+static void apply_cuts(const TaskSettings *task, Arena *arena, Dialect *dialect)
 {
-    if (!read_start(source, position, error))
+    Cut *cuts = ARENA_NEW(arena, Cut, task->column_count);
+    dialect->cuts = cuts;
+    dialect->cut_count = 0;
+    for (size_t i = 0; i < task->column_count; i++) {
+        const OptionValue *at = &task->columns[i]->values[OPTION_AT];
+        if (at->given)
+            cuts[dialect->cut_count++] = (Cut){(uint32_t)at->number - 1, (uint32_t)at->last};
+    }
+}
+
+bool layout_apply_settings(const TaskSettings *task, const Source *source, Arena *arena,
+                           Dialect *dialect, Error *error)
+{
+    const OptionValue *values = task->values;
+    char bytes[START_BYTES];
+    Position start;
+    if (values[OPTION_ENCODING].given)
+        encoding_find(values[OPTION_ENCODING].text, &dialect->encoding);
+    if (!read_start(source, bytes, &dialect->encoding, &start, error))
         return false;
-    const Dialect unquoted = {",", 1, DIALECT_NONE, DIALECT_NONE};
+    dialect->pass_through = values[OPTION_PASS_THROUGH_MODE].number;
+    dialect->record_length = (size_t)values[OPTION_RECORD_LENGTH].number;
+    if (values[OPTION_DELIMITER].given)
+        dialect_set_delimiter(dialect, values[OPTION_DELIMITER].text);
+    if (values[OPTION_QUOTE].given)
+        dialect->quote = (int)values[OPTION_QUOTE].number;
+    if (values[OPTION_ESCAPE].given)
+        dialect->escape = (int)values[OPTION_ESCAPE].number;
+    if (dialect->escape == dialect->quote)
+        dialect->escape = DIALECT_NONE;
+    if (values[OPTION_FORMAT].number == FORMAT_FIXED) {
+        *dialect = dialect_of_lines(dialect);
+        apply_cuts(task, arena, dialect);
+    } else if (values[OPTION_FORMAT].number == FORMAT_COPY) {
+        dialect_set_delimiter(dialect, values[OPTION_DELIMITER].given ? dialect->delimiter : "\t");
+        dialect->quote = dialect->escape = DIALECT_NONE;
+    }
+    dialect->format = (Format)values[OPTION_FORMAT].number;
+    return !dialect->pass_through || dialect->encoding.kind != ENCODING_OTHER ||
+           error_refuse(error, "%s is in the encoding %s, which pass_through_mode cannot pass on",
+                        source->path, encoding_name(&dialect->encoding));
+}
+
+bool layout_skip(const Source *source, const Dialect *dialect, uint64_t lines, Position *position,
+                 Error *error)
+{
+    char bytes[START_BYTES];
+    if (!read_start(source, bytes, &(Encoding){0}, position, error))
+        return false;
+    const Dialect unquoted = dialect_of_lines(dialect);
     Reader reader = reader_start(source, &unquoted, *position, 0, 1);
     Block block = {0};
     bool ok = true;
@@ -55,9 +102,15 @@ bool layout_skip(const Source *source, uint64_t lines, Position *position, Error
 static bool read_header(const Block *block, const Source *source, Arena *arena, Layout *layout,
                         Error *error)
 {
-    const Span bytes = block_record_bytes(block, 0);
+    const Dialect *dialect = &layout->choice.dialect;
+    const Span text = block_record_text(block, dialect, 0, arena);
     const unsigned long long line = block->start.line;
-    if (!block->records[0].fault && block_field_count(block, 0) != layout->choice.field_count)
+    const size_t first = layout->choice.lacks_first_name;
+    size_t named = block_field_count(block, 0);
+    while (first + named > layout->choice.field_count && named > 0 &&
+           span_trim(block_field(block, dialect, 0, named - 1, arena)).length == 0)
+        named--;
+    if (!block->records[0].fault && first + named != layout->choice.field_count)
         return error_refuse(error,
                             "%s:%llu: expected a header of %zu fields, not %zu; if the file was "
                             "saved with another delimiter, set delimiter",
@@ -67,19 +120,31 @@ static bool read_header(const Block *block, const Source *source, Arena *arena, 
         return error_refuse(error,
                             "%s:%llu: the header's quotes are broken; mend them, or set quote",
                             source->path, line);
-    if (!utf8_is_valid(bytes) || memchr(bytes.data, '\0', bytes.length))
-        return error_refuse(error, "%s:%llu: the header is not text in the encoding UTF-8",
-                            source->path, line);
-    for (size_t i = 0; i < layout->choice.field_count; i++) {
+    if (!utf8_is_valid(text) || memchr(text.data, '\0', text.length))
+        return error_refuse(error, "%s:%llu: the header is not text in the encoding %s",
+                            source->path, line, encoding_name(&dialect->encoding));
+    for (size_t i = 0; i < named; i++) {
         const Span name = span_trim(block_field(block, &layout->choice.dialect, 0, i, arena));
-        layout->names[i] = arena_copy(arena, name.data, name.length);
+        layout->names[first + i] = arena_copy(arena, name.data, name.length);
     }
-    Position start;
-    if (!read_start(source, &start, error))
-        return false;
-    layout->header =
-        span_of(arena_printf(arena, "%s%.*s", start.offset ? UTF8_BOM : "", SPAN_ARGS(bytes)));
     layout->data = block_position(block, 1);
+    return true;
+}
+
+/* An editor needs the byte-order mark of UTF-16 even where there is no header. */
+static bool keep_header(const Source *source, Span header, Arena *arena, Layout *layout,
+                        Error *error)
+{
+    char bytes[START_BYTES];
+    Encoding marked = {0};
+    Position start;
+    if (!read_start(source, bytes, &marked, &start, error))
+        return false;
+    const size_t mark =
+        header.length > 0 || marked.kind != ENCODING_UTF8 ? (size_t)start.offset : 0;
+    char *joined = arena_bytes(arena, mark + header.length + 1);
+    memcpy(mempcpy(joined, bytes, mark), header.data, header.length);
+    layout->header = (Span){joined, mark + header.length};
     return true;
 }
 
@@ -109,9 +174,12 @@ bool layout_read(const LayoutChoice *choice, const Source *source, Arena *arena,
     for (size_t i = 0; i < choice->field_count; i++)
         layout->names[i] = "";
     Block block = {0};
-    bool ok = layout_skip(source, choice->skip, &layout->data, error) &&
+    bool ok = layout_skip(source, &choice->dialect, choice->skip, &layout->data, error) &&
               read_one(source, &choice->dialect, layout->data, &block, error);
-    if (ok && choice->header && block.record_count > 0)
+    const bool has_header = ok && choice->header && block.record_count > 0;
+    ok = ok && keep_header(source, has_header ? block_record_source(&block, 0) : span_of(""), arena,
+                           layout, error);
+    if (ok && has_header)
         ok = read_header(&block, source, arena, layout, error) &&
              read_one(source, &choice->dialect, layout->data, &block, error);
     if (ok)
@@ -122,16 +190,33 @@ bool layout_read(const LayoutChoice *choice, const Source *source, Arena *arena,
 
 const char *layout_describe(const LayoutChoice *choice, Arena *arena)
 {
-    static const char *const names[][2] = {
-        {",", "comma"}, {";", "semicolon"}, {"\t", "tab"}, {"|", "pipe"}, {" ", "space"}};
-    const char *delimiter = arena_printf(arena, "\"%s\"", choice->dialect.delimiter);
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (strcmp(choice->dialect.delimiter, names[i][0]) == 0)
-            delimiter = names[i][1];
-    const char *skipped = arena_printf(arena, ", %s line%s passed over",
-                                       text_count(choice->skip).text, text_plural(choice->skip));
-    return arena_printf(arena, "%zu field%s, delimiter %s, %s%s", choice->field_count,
-                        text_plural(choice->field_count), delimiter,
-                        choice->header ? "with a header" : "no header",
-                        choice->skip ? skipped : "");
+    const Dialect *dialect = &choice->dialect;
+    const char *name = option_name_of_mark(dialect->delimiter);
+    Buffer text = {0};
+    buffer_printf(&text, "%zu field%s", choice->field_count, text_plural(choice->field_count));
+    if (dialect->format == FORMAT_FIXED)
+        buffer_add_text(&text, " of fixed width");
+    else if (dialect->format == FORMAT_COPY)
+        buffer_add_text(&text, " of COPY text");
+    else
+        buffer_printf(&text, name ? ", delimiter %s" : ", delimiter \"%s\"",
+                      name ? name : dialect->delimiter);
+    if (dialect->padded)
+        buffer_add_text(&text, dialect->delimiter[0] == ' ' ? " in runs" : " with spaces after it");
+    if (choice->spare_fields > 0)
+        buffer_add_text(&text, ", also at the end of each line");
+    if (dialect->format == FORMAT_DELIMITED && dialect->quote != '"')
+        buffer_printf(&text, dialect->quote == DIALECT_NONE ? ", no quotes" : ", quote %c",
+                      dialect->quote);
+    if (dialect->escape != DIALECT_NONE)
+        buffer_printf(&text, ", escape %c", dialect->escape);
+    if (dialect->encoding.kind != ENCODING_UTF8)
+        buffer_printf(&text, ", encoding %s", dialect->encoding.name);
+    buffer_add_text(&text, choice->header ? ", with a header" : ", no header");
+    if (choice->lacks_first_name)
+        buffer_add_text(&text, " that lacks the first name");
+    if (choice->skip > 0)
+        buffer_printf(&text, ", %s line%s passed over", text_count(choice->skip).text,
+                      text_plural(choice->skip));
+    return arena_adopt(arena, buffer_text(&text));
 }

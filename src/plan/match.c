@@ -73,6 +73,12 @@ static bool find_listed_field(Matcher *matcher, const ColumnSettings *column, lo
     *field = MATCH_NO_FIELD;
     if (column->values[OPTION_VALUE].given)
         return true;
+    if (column->values[OPTION_AT].given) {
+        for (ColumnSettings *const *other = matcher->task->columns; other[0] != column; other++)
+            *field += other[0]->values[OPTION_AT].given;
+        ++*field;
+        return true;
+    }
     if (from->given && name[strspn(name, "0123456789")] == '\0') {
         *field = strtol(name, NULL, 10) - 1;
         return (*field >= 0 && (size_t)*field < matcher->fields.count) ||

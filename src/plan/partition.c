@@ -21,8 +21,17 @@ Converter partition_key_part(const Converter *converter)
     part.field = converter->field;
     part.type.scale = converter->type.scale;
     part.number_style = converter->number_style;
-    part.date_format = converter->date_format;
+    part.date_style = (DateStyle){converter->date_style.format, converter->date_style.round, NULL};
     return part;
+}
+
+bool partition_reads_text(const Partitioning *partitioning)
+{
+    for (size_t i = 0; i < partitioning->key_count; i++)
+        if (partitioning->key[i].type.kind == TYPE_TEXT ||
+            partitioning->key[i].type.kind == TYPE_BLOB)
+            return true;
+    return false;
 }
 
 /* Equal values must give equal hashes. That unequal ones sometimes do is harmless. */
@@ -45,7 +54,7 @@ static bool hash_key(const Partitioning *partitioning, const RowFormat *format, 
                      size_t record, uint64_t *hash)
 {
     *hash = 0;
-    if (block_field_count(block, record) != format->field_count)
+    if (block_field_count(block, record) != format->field_count + format->spare_fields)
         return false;
     for (const Converter *part = partitioning->key;
          part < partitioning->key + partitioning->key_count; part++) {
@@ -71,8 +80,8 @@ void partition_block(const Partitioning *partitioning, const RowFormat *format, 
             record->partition = (uint8_t)((hash >> 32) * partitioning->count >> 32);
             continue;
         }
-        if ((block->start.offset + record->start) >> partitioning->stripe_bits != stripe) {
-            stripe = (block->start.offset + record->start) >> partitioning->stripe_bits;
+        if (block_position(block, i).offset >> partitioning->stripe_bits != stripe) {
+            stripe = block_position(block, i).offset >> partitioning->stripe_bits;
             of_stripe = (uint8_t)(stripe % partitioning->count);
         }
         record->partition = of_stripe;

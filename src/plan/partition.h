@@ -20,6 +20,7 @@ typedef struct {
 Partitioning partition_by_stripes(size_t count, uint64_t source_size);
 /* As much of a column's converter as decides which values are equal. */
 Converter partition_key_part(const Converter *converter);
+bool partition_reads_text(const Partitioning *partitioning);
 void partition_block(const Partitioning *partitioning, const RowFormat *format, Block *block);
 /* About how many of the bytes before `offset` belong to `partition`. */
 uint64_t partition_bytes(const Partitioning *partitioning, size_t partition, uint64_t offset);

@@ -20,7 +20,11 @@ bool plan_find_table(const TaskSettings *task, const char *source, Db *db, Arena
     const char *named = task->values[OPTION_TABLE].text;
     if (named)
         return db->driver->describe(db, named, arena, *table, error);
-    const char *stem = path_stem(arena, source);
+    const char *extension = strrchr(path_name(source), '.');
+    const bool is_packed =
+        extension && (strcmp(extension, ".gz") == 0 || strcmp(extension, ".zst") == 0 ||
+                      strcmp(extension, ".xz") == 0);
+    const char *stem = path_stem(arena, is_packed ? path_stem(arena, source) : source);
     const char *simple = names_simplify(stem, arena);
     if (!simple[0])
         return error_refuse(error, "\"%s\" gives no name for a table; set table", stem);
@@ -32,7 +36,7 @@ bool plan_find_table(const TaskSettings *task, const char *source, Db *db, Arena
                         (*table)->name);
 }
 
-static Type declared_type(const ColumnSettings *column)
+Type plan_declared_type(const ColumnSettings *column)
 {
     Type type = type_of(TYPE_AUTO);
     if (column && column->values[OPTION_TYPE].given)
@@ -46,8 +50,10 @@ static bool has_value(const ColumnSettings *column, const char *value)
     return given && given->given && (!value || strcmp(given->text, value) == 0);
 }
 
-static void set_null_markers(Converter *converter, const char *list, Arena *arena)
+void plan_set_null_markers(Converter *converter, const TaskSettings *task,
+                           const ColumnSettings *column, Arena *arena)
 {
+    const char *list = settings_of_column(task, column, OPTION_NULL)->text;
     Span *markers = ARENA_NEW(arena, Span, strlen(list) / 2 + 1);
     for (Span rest = span_of(list); rest.length > 0;) {
         const Span marker = span_trim(span_cut(&rest, ','));
@@ -57,15 +63,42 @@ static void set_null_markers(Converter *converter, const char *list, Arena *aren
     converter->null_markers = markers;
 }
 
+static NumberStyle number_style_of(const TaskSettings *task, const ColumnSettings *column,
+                                   const FieldFormat *found)
+{
+    const OptionValue *decimal = settings_of_column(task, column, OPTION_DECIMAL_MARK);
+    const OptionValue *thousands = settings_of_column(task, column, OPTION_THOUSANDS_MARK);
+    NumberStyle style = {
+        (char)(decimal->given || !found->decimal_mark ? decimal->number : found->decimal_mark),
+        (char)(!thousands->given                   ? found->thousands_mark
+               : thousands->number == DIALECT_NONE ? 0
+                                                   : thousands->number),
+        settings_of_column(task, column, OPTION_ROUND)->number,
+    };
+    /* What is set goes before what was found. */
+    if (style.thousands_mark == style.decimal_mark && thousands->given)
+        style.decimal_mark = style.thousands_mark == '.' ? ',' : '.';
+    else if (style.thousands_mark == style.decimal_mark)
+        style.thousands_mark = '\0';
+    return style;
+}
+
 static bool set_date_format(Converter *converter, const TaskSettings *task,
-                            const ColumnSettings *column, Error *error)
+                            const ColumnSettings *column, const FieldFormat *found, Error *error)
 {
     const char *format = settings_of_column(task, column, OPTION_DATE_FORMAT)->text;
     const TypeKind kind = converter->type.kind;
+    const bool is_own = column && column->values[OPTION_DATE_FORMAT].given;
+    const bool has_dates = type_is_temporal(kind) && kind != TYPE_TIME;
+    if (has_dates && found->date_format && !is_own &&
+        (!format || !found->date_format[0] || !datetime_format_has_date(format))) {
+        converter->date_style.format = found->date_format[0] ? found->date_format : NULL;
+        return true;
+    }
     if (format && type_is_temporal(kind) && datetime_format_has_date(format) == (kind != TYPE_TIME))
-        converter->date_format = format;
+        converter->date_style.format = format;
     /* The task's format is for the columns that it suits. A column's own must suit it. */
-    return converter->date_format || format == task->values[OPTION_DATE_FORMAT].text ||
+    return converter->date_style.format || format == task->values[OPTION_DATE_FORMAT].text ||
            error_refuse(error, "%s: the format %s does not suit its type, %s; set its type",
                         converter->name, format, type_kind_name(kind));
 }
@@ -86,7 +119,7 @@ static bool set_constant(Converter *converter, const char *source, const ColumnS
     /* The task's formats describe the source, not the control file. */
     Converter reading = *converter;
     if (!column->values[OPTION_DATE_FORMAT].given)
-        reading.date_format = NULL;
+        reading.date_style.format = NULL;
     if (!column->values[OPTION_DECIMAL_MARK].given)
         reading.number_style = convert_plain(reading.type).number_style;
     const Fault fault = convert_text(&reading, span_of(text), true, arena, &converter->constant);
@@ -94,48 +127,89 @@ static bool set_constant(Converter *converter, const char *source, const ColumnS
                                   reject_reason(&reading, fault, arena));
 }
 
+static FieldFormat found_for(const Layout *layout, const Match *match)
+{
+    return layout->choice.formats && match->field != MATCH_NO_FIELD
+               ? layout->choice.formats[match->field]
+               : (FieldFormat){0};
+}
+
 static bool make_converter(const TaskSettings *task, const char *source, const DbColumn *column,
-                           const Match *match, Arena *arena, Converter *converter, Error *error)
+                           const Match *match, const FieldFormat *found, Arena *arena,
+                           Converter *converter, Error *error)
 {
     const ColumnSettings *settings = match->settings;
-    const int64_t thousands = settings_of_column(task, settings, OPTION_THOUSANDS_MARK)->number;
     *converter = (Converter){
         .name = column->name,
         .field = (size_t)match->field,
         .required = column->not_null,
         .trim = settings_of_column(task, settings, OPTION_TRIM)->number,
-        .number_style =
-            {
-                .decimal_mark =
-                    (char)settings_of_column(task, settings, OPTION_DECIMAL_MARK)->number,
-                .thousands_mark = (char)(thousands == DIALECT_NONE ? 0 : thousands),
-                .round = settings_of_column(task, settings, OPTION_ROUND)->number,
-            },
+        .number_style = number_style_of(task, settings, found),
+        .date_style = {.round = settings_of_column(task, settings, OPTION_ROUND)->number,
+                       .zone = settings_of_column(task, settings, OPTION_TIME_ZONE)->zone},
     };
     if (column->generated)
         return error_refuse(error, "%s is a generated column, and cannot be loaded", column->name);
-    const Type declared = declared_type(settings);
+    const Type declared = plan_declared_type(settings);
     if (!type_merge(&declared, &column->type, &converter->type))
         return error_refuse(error, "%s is listed as %s, but the table declares it %s", column->name,
                             type_name(&declared).text, column->declared);
-    set_null_markers(converter, settings_of_column(task, settings, OPTION_NULL)->text, arena);
-    return set_date_format(converter, task, settings, error) &&
+    plan_set_null_markers(converter, task, settings, arena);
+    return set_date_format(converter, task, settings, found, error) &&
            (!has_value(settings, NULL) || set_constant(converter, source, settings, arena, error));
 }
 
-static void define_new_columns(DbTable *table, const Match *matches, const Db *db, Arena *arena)
+static void define_new_columns(DbTable *table, const Layout *layout, const Match *matches,
+                               const Db *db, Arena *arena)
 {
     for (size_t i = 0; i < table->column_count; i++) {
-        Type type = declared_type(matches[i].settings);
+        Type type = plan_declared_type(matches[i].settings);
+        if (type.kind == TYPE_AUTO)
+            type = found_for(layout, &matches[i]).type;
         if (type.kind == TYPE_AUTO)
             type = type_of(has_value(matches[i].settings, "$line") ? TYPE_INTEGER : TYPE_TEXT);
         table->columns[i] = db->driver->define_column(db, table->columns[i].name, &type, arena);
     }
 }
 
+/* Text keeps its bytes, unless the target stores UTF-16. A server reads constants as it does that.
+ */
+static bool pass_text_through(const Db *db, Arena *arena, Plan *plan, Converter *converters,
+                              Error *error)
+{
+    const Encoding *encoding = &plan->format.dialect.encoding;
+    if (!plan->format.dialect.pass_through || encoding->kind == ENCODING_UTF8 || db->stores_utf16)
+        return true;
+    plan->format.keeps_bytes = true;
+    if (!db->driver->name_encoding)
+        return true;
+    plan->shape.encoding = memcpy(ARENA_NEW(arena, Encoding, 1), encoding, sizeof *encoding);
+    if (!db->driver->name_encoding(encoding))
+        return error_refuse(error,
+                            "the database does not know the encoding %s; leave out "
+                            "pass_through_mode, and gantry converts the text",
+                            encoding->name);
+    for (Converter *column = converters; column < converters + plan->format.column_count;
+         column++) {
+        Buffer bytes = {0};
+        const bool is_text =
+            column->origin == ORIGIN_CONSTANT && column->constant.kind == VALUE_TEXT;
+        const bool ok =
+            (!is_text || encoding_encode(encoding, value_bytes(&column->constant), &bytes)) &&
+            encoding_encode(encoding, span_of(is_text ? "" : column->name), &bytes);
+        if (is_text)
+            column->constant = value_of_bytes(VALUE_TEXT, arena_span(arena, buffer_span(&bytes)));
+        buffer_free(&bytes);
+        if (!ok)
+            return error_refuse(error, "%s cannot be written in the encoding %s", column->name,
+                                encoding->name);
+    }
+    return true;
+}
+
 /* `source` is NULL where each record has its own. */
 static bool add_converters(const TaskSettings *task, const char *source, const Match *matches,
-                           const DbKey *key, Arena *arena, Plan *plan, Error *error)
+                           const DbKey *key, const Db *db, Arena *arena, Plan *plan, Error *error)
 {
     const DbTable *table = plan->table;
     const DbOperation operation = plan->shape.operation;
@@ -147,8 +221,9 @@ static bool add_converters(const TaskSettings *task, const char *source, const M
             continue;
         if (matches[i].field != MATCH_NO_FIELD || has_value(matches[i].settings, NULL)) {
             plan->shape.columns[count] = column;
-            if (!make_converter(task, source, column, &matches[i], arena, &converters[count],
-                                error))
+            const FieldFormat found = found_for(&plan->layout, &matches[i]);
+            if (!make_converter(task, source, column, &matches[i], &found, arena,
+                                &converters[count], error))
                 return false;
             converters[count++].required |= operation == DB_UPSERT && keys_include(key, i);
         } else if (operation <= DB_UPSERT && column->not_null && !column->has_default &&
@@ -161,8 +236,22 @@ static bool add_converters(const TaskSettings *task, const char *source, const M
     }
     plan->format.columns = converters;
     plan->format.column_count = plan->shape.column_count = count;
-    return count > 0 || operation == DB_DELETE ||
-           error_refuse(error, "no field goes into any column of %s", table->name);
+    if (count == 0 && operation != DB_DELETE)
+        return error_refuse(error, "no field goes into any column of %s", table->name);
+    return pass_text_through(db, arena, plan, converters, error);
+}
+
+RowFormat plan_row_format(const TaskSettings *task, const Layout *layout)
+{
+    const size_t fields = layout->choice.field_count;
+    return (RowFormat){
+        .dialect = layout->choice.dialect,
+        .field_count = fields,
+        .spare_fields = layout->choice.spare_fields,
+        .provenance = layout->provenance,
+        .max_record = (size_t)task->values[OPTION_MAX_RECORD].number,
+        .load_empty_rows = fields > 0 && option_is(&task->values[OPTION_EMPTY_ROWS], "load"),
+    };
 }
 
 bool plan_make(const TaskSettings *task, const char *source, const Layout *layout, DbTable *table,
@@ -172,12 +261,7 @@ bool plan_make(const TaskSettings *task, const char *source, const Layout *layou
     *plan = (Plan){
         .layout = *layout,
         .table = table,
-        .format = {.dialect = layout->choice.dialect,
-                   .field_count = fields,
-                   .provenance = layout->provenance,
-                   .max_record = (size_t)task->values[OPTION_MAX_RECORD].number,
-                   .load_empty_rows =
-                       fields > 0 && option_is(&task->values[OPTION_EMPTY_ROWS], "load")},
+        .format = plan_row_format(task, layout),
         .shape = {.table = table, .operation = (DbOperation)task->values[OPTION_OPERATION].number},
     };
     plan->skips_duplicates =
@@ -195,11 +279,11 @@ bool plan_make(const TaskSettings *task, const char *source, const Layout *layou
     if (!match_columns(task, layout, table, arena, &matches, error))
         return false;
     if (!table->exists)
-        define_new_columns(table, matches, db, arena);
+        define_new_columns(table, layout, matches, db, arena);
     plan->shape.columns = ARENA_NEW(arena, const DbColumn *, table->column_count);
     DbKey key;
     return keys_find(task, table, arena, &key, error) &&
-           add_converters(task, layout->provenance.records ? NULL : source, matches, &key, arena,
-                          plan, error) &&
+           add_converters(task, layout->provenance.records ? NULL : source, matches, &key, db,
+                          arena, plan, error) &&
            keys_apply(&key, arena, plan, error);
 }

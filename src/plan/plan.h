@@ -18,6 +18,11 @@ const char *plan_operation_name(const TaskSettings *task);
 /* The task's table: the one it names, or else the one named after `source`. */
 bool plan_find_table(const TaskSettings *task, const char *source, Db *db, Arena *arena,
                      DbTable **table, Error *error);
+Type plan_declared_type(const ColumnSettings *column);
+void plan_set_null_markers(Converter *converter, const TaskSettings *task,
+                           const ColumnSettings *column, Arena *arena);
+/* Without its columns. */
+RowFormat plan_row_format(const TaskSettings *task, const Layout *layout);
 /* The plan borrows from `task` and `table`, and lives in `arena`. */
 bool plan_make(const TaskSettings *task, const char *source, const Layout *layout, DbTable *table,
                const Db *db, Arena *arena, Plan *plan, Error *error);

@@ -86,37 +86,51 @@ void err_file_close(ErrFile *file)
     *file = (ErrFile){0};
 }
 
-static bool is_border(Span bytes, size_t at)
+static bool is_border(const Dialect *dialect, Span bytes, size_t at)
 {
-    return at == 0 || at == bytes.length || is_line_end(bytes.data[at - 1]);
+    const Span feed = encoding_line_feed(&dialect->encoding);
+    if (dialect->record_length > 0)
+        return !dialect_counts_bytes(dialect) || at % dialect->record_length == 0;
+    return at % feed.length == 0 && (at == 0 || at == bytes.length ||
+                                     encoding_ends_line(&dialect->encoding, span_head(bytes, at)));
 }
 
-/* The record is sought with its line end, but one that was last in its source may have gained it.
- */
-static bool find_record(Span records, Span old, size_t *at)
+/* It is sought with its line end, but one that was last in its source may have gained that. */
+static bool find_record(Span records, const ErrCorrection *correction, size_t *place)
 {
-    for (*at = 0; *at < records.length; ++*at) {
-        const char *found = memmem(records.data + *at, records.length - *at, old.data, old.length);
-        if (!found)
-            break;
-        *at = (size_t)(found - records.data);
-        const size_t end = *at + old.length;
-        if (is_border(records, *at) && (is_border(records, end) || records.data[end] == '\n'))
-            return true;
+    const Dialect *dialect = correction->dialect;
+    const Span old = correction->old;
+    const Span feed = encoding_line_feed(&dialect->encoding);
+    size_t count = 0;
+    for (const char *found = records.data;
+         count <= correction->twins_before &&
+         (found =
+              memmem(found, records.length - (size_t)(found - records.data), old.data, old.length));
+         found++) {
+        const size_t at = (size_t)(found - records.data);
+        const Span after = span_head(span_from(records, at + old.length), feed.length);
+        if (is_border(dialect, records, at) &&
+            (is_border(dialect, records, at + old.length) || span_equal(after, feed))) {
+            *place = at;
+            count++;
+        }
     }
-    return false;
+    return count > 0;
 }
 
-bool err_file_correct(const char *path, Span header, Span old, Span corrected, Error *error)
+bool err_file_correct(const char *path, const ErrCorrection *correction, Error *error)
 {
     ErrFile file;
     uint64_t inode;
-    size_t at;
+    size_t at = 0;
     bool ok = err_file_open(&file, path, error);
-    header = span_equal(span_head(file.bytes, header.length), header) ? header : span_of("");
+    const Span old = correction->old;
+    const Span corrected = correction->corrected;
+    const Span start = span_head(file.bytes, correction->header.length);
+    const Span header = span_equal(start, correction->header) ? start : span_of("");
     const Span records = span_from(file.bytes, header.length);
     ok = ok &&
-         (find_record(records, old, &at) ||
+         (find_record(records, correction, &at) ||
           error_refuse(error, "%s no longer holds this record: it has been corrected or reloaded",
                        path_name(path))) &&
          err_file_draft(&file, &inode, error);

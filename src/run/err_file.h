@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "base/span.h"
+#include "format/dialect.h"
 
 #include <stdint.h>
 #include <stdio.h>
@@ -22,5 +22,11 @@ bool err_file_draft(ErrFile *file, uint64_t *inode, Error *error);
 bool err_file_publish(ErrFile *file, Error *error);
 void err_file_close(ErrFile *file);
 
-/* Replaces the first record that is `old`. Without any record left, the header goes too. */
-bool err_file_correct(const char *path, Span header, Span old, Span corrected, Error *error);
+typedef struct {
+    const Dialect *dialect;
+    Span header, old, corrected;
+    size_t twins_before; /* records that are the same as `old` */
+} ErrCorrection;
+
+/* Replaces one record. Without any record left, the header goes too. */
+bool err_file_correct(const char *path, const ErrCorrection *correction, Error *error);

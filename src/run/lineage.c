@@ -2,6 +2,8 @@
 
 #include "base/path.h"
 
+#include <sys/stat.h>
+
 typedef struct {
     RunStatus status;
     Launch launch;
@@ -79,14 +81,23 @@ static bool follow_later_loads(const char *const *ids, size_t count, Arena *aren
     return true;
 }
 
-/* A load's journal is named after the run that began the load. */
-static const char *first_run(const RunStatus *status)
+/* A resume that ended before a task's turn has its counts, but an earlier run has its journal. */
+static const char *find_journal(const char *const *ids, size_t count, const Run *run, size_t index,
+                                Arena *arena)
 {
-    const char *first = status->run;
-    for (size_t i = 0; i < status->task_count; i++)
-        if (status->tasks[i].journal[0] && strcmp(status->tasks[i].journal, first) < 0)
-            first = status->tasks[i].journal;
-    return first;
+    const TaskStatus *task = &run->status.tasks[index];
+    Run holder = *run;
+    for (size_t i = 0;
+         i < count && task->counts.rejected > 0 && !holder.status.tasks[index].journal[0]; i++) {
+        Run earlier;
+        if (strcmp(ids[i], run->status.run) < 0 && read_run(ids[i], arena, &earlier) &&
+            is_same_job(run, &earlier) && !earlier.status.reload_of[0] && !earlier.status.dry_run &&
+            index < earlier.status.task_count &&
+            strcmp(earlier.status.tasks[index].err_file, task->err_file) == 0)
+            holder = earlier;
+    }
+    const char *name = path_name(holder.status.tasks[index].journal);
+    return name[0] ? folder_file(holder.status.run, name, arena) : "";
 }
 
 static bool check_ended(const RunStatus *status, Error *error)
@@ -94,6 +105,31 @@ static bool check_ended(const RunStatus *status, Error *error)
     return status_has_ended(status->state) ||
            error_refuse(error, "%s is still %s; reload once it has ended, or stop it first",
                         status->job, status_state_name(status->state));
+}
+
+size_t lineage_other_ranges(const Lineage *lineage, Arena *arena, const char ***runs)
+{
+    const Run own = {lineage->load, lineage->launch};
+    size_t count;
+    size_t found = 0;
+    const char **ids = *runs = folder_list(arena, &count);
+    const char *seen = arena_printf(arena, "\n%s\n", own.status.tasks[0].err_file);
+    for (size_t i = 0; i < count && status_has_range(&own.status); i++) {
+        Run other;
+        if (!read_run(ids[i], arena, &other) || !is_same_job(&own, &other) ||
+            other.status.dry_run || other.status.reload_of[0] || !status_has_range(&other.status) ||
+            strstr(seen, arena_printf(arena, "\n%s\n", other.status.tasks[0].err_file)))
+            continue;
+        seen = arena_printf(arena, "%s%s\n", seen, other.status.tasks[0].err_file);
+        bool has_rejects = false;
+        struct stat info;
+        for (size_t j = 0; j < other.status.task_count; j++)
+            has_rejects |= stat(err_file(&other, &other.status.tasks[j], arena), &info) == 0 &&
+                           info.st_size > 0;
+        if (has_rejects)
+            ids[found++] = ids[i];
+    }
+    return found;
 }
 
 bool lineage_find(const char *job, Arena *arena, Lineage *lineage, Error *error)
@@ -108,11 +144,24 @@ bool lineage_find(const char *job, Arena *arena, Lineage *lineage, Error *error)
     if (!find_load(ids, count, arena, &run, error) ||
         !follow_later_loads(ids, count, arena, &run, error) || !check_ended(&run.status, error))
         return false;
-    *lineage = (Lineage){run.status, run.launch, ARENA_NEW(arena, RunStatus, count), 0};
-    for (size_t i = 0; i < count && strcmp(ids[i], first_run(&run.status)) > 0; i++) {
+    *lineage =
+        (Lineage){run.status, run.launch, ARENA_NEW(arena, const char *, run.status.task_count),
+                  ARENA_NEW(arena, RunStatus, count), 0};
+    const char *first_run = run.status.run;
+    for (size_t i = 0; i < run.status.task_count; i++) {
+        /* A load's journal is named after the run that began the load. */
+        const char *name =
+            path_name(lineage->journals[i] = find_journal(ids, count, &run, i, arena));
+        first_run = name[0] && strcmp(name, first_run) < 0 ? name : first_run;
+    }
+    for (size_t i = 0; i < count && strcmp(ids[i], first_run) > 0; i++) {
         Run later;
         if (!read_run(ids[i], arena, &later) || !later.status.reload_of[0] ||
             later.status.dry_run || !is_same_job(&run, &later))
+            continue;
+        if (status_has_range(&run.status) &&
+            strcmp(later.status.tasks[0].err_file, run.status.tasks[0].err_file) != 0 &&
+            strcmp(later.status.reload_of, run.status.run) != 0)
             continue;
         if (!check_ended(&later.status, error))
             return false;

@@ -131,6 +131,9 @@ bool load_state_read_mark(const LoadState *state, Arena *arena, Mark *mark)
                        .closed = closed,
                        .on = {on[0], on[1], on[2]},
                        .sizes = {sizes[0], sizes[1], sizes[2]}};
+    const char *tail = json_string_value(json_object_get(stored, "err_tail"));
+    if (ok && tail)
+        mark->err_tail = arena_strdup(arena, tail);
     json_decref(stored);
     return ok;
 }
@@ -145,6 +148,8 @@ bool load_state_write_mark(const LoadState *state, const Mark *mark, bool durabl
                   mark->layouts, "group", (json_int_t)mark->group, "closed", mark->closed, "on",
                   mark->on[0], mark->on[1], mark->on[2], "sizes", (json_int_t)mark->sizes[0],
                   (json_int_t)mark->sizes[1], (json_int_t)mark->sizes[2]);
+    if (mark->err_tail)
+        json_object_set_new(stored, "err_tail", json_string(mark->err_tail));
     return write_json(state, MARK_FILE, stored, durable, error);
 }
 

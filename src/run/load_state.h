@@ -26,6 +26,7 @@ typedef struct {
     bool closed;         /* nothing has been written since */
     bool on[STATUS_FILE_COUNT];
     int64_t sizes[STATUS_FILE_COUNT]; /* or MARK_UNWRITTEN */
+    const char *err_tail;             /* a hash of the bytes before that size; may be NULL */
 } Mark;
 
 /* `name` tells the load from all others. Refuses if another run has any of these partitions. */

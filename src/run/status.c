@@ -1,5 +1,6 @@
 #include "run/status.h"
 
+#include "base/path.h"
 #include "control/option.h"
 
 const char *status_state_name(RunState state)
@@ -26,6 +27,14 @@ Counts status_counts(const RunStatus *status)
     for (size_t i = 0; i < status->task_count; i++)
         total = counts_sum(total, status->tasks[i].counts);
     return total;
+}
+
+bool status_has_range(const RunStatus *status)
+{
+    const TaskStatus *task = &status->tasks[0];
+    const char *name = path_name(task->err_file);
+    return span_starts_with(span_of(name), task->name) &&
+           span_starts_with(span_of(name + strlen(task->name)), ".p");
 }
 
 static double progress(uint64_t done, uint64_t total, RunState state)

@@ -44,6 +44,7 @@ typedef struct {
     const char *rate, *max_rejects;
     double rate_per_minute; /* 0 without a limit on rows */
     bool files_on[STATUS_FILE_COUNT];
+    bool truncates;
     size_t streams;
 
     PartitionStatus *partitions;
@@ -73,6 +74,8 @@ const char *status_file_name(StatusFile file);
 /* "create_err" and so on. */
 const char *status_file_key(StatusFile file);
 Counts status_counts(const RunStatus *status);
+/* Whether the run is one of several instances. Only the names of its status files tell. */
+bool status_has_range(const RunStatus *status);
 /* From 0 to 1. */
 double status_task_progress(const TaskStatus *task);
 double status_progress(const RunStatus *status);

@@ -78,6 +78,7 @@ static json_t *task_to_json(const TaskStatus *task)
     put_text(object, "max_rejects", task->max_rejects);
     for (StatusFile file = 0; file < STATUS_FILE_COUNT; file++)
         put(object, status_file_key(file), json_boolean(task->files_on[file]));
+    put(object, "truncate", json_boolean(task->truncates));
     put_count(object, "streams", task->streams);
     put_text(object, "err_file", task->err_file);
     put_text(object, "journal", task->journal);
@@ -166,6 +167,7 @@ static TaskStatus task_from_json(const json_t *object, Arena *arena)
         .rate = get_text(object, "rate", arena),
         .max_rejects = get_text(object, "max_rejects", arena),
         .rate_per_minute = get_amount(object, "rate_per_min", 0),
+        .truncates = json_is_true(json_object_get(object, "truncate")),
         .streams = get_count(object, "streams"),
         .partitions = ARENA_NEW(arena, PartitionStatus, json_array_size(partitions)),
         .partition_count = json_array_size(partitions),

@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 import console
+import forms
 import postgres_loads
 import shapes
 import sqlite_loads
@@ -40,7 +41,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory(dir=args.build, prefix="bench-") as folder:
         with Rig(args.build.resolve(), Path(folder).resolve(), args.rows, args.runs) as rig:
             for comparison in [*sqlite_loads.comparisons(rig), *postgres_loads.comparisons(rig), *shapes.comparisons(rig),
-                               *console.comparisons(rig)]:
+                               *forms.comparisons(rig), *console.comparisons(rig)]:
                 if args.words and not any(word in comparison.work for word in args.words):
                     continue
                 if not shutil.which(comparison.needs):

@@ -31,7 +31,7 @@ SHAPES = [
     Shape("inch marks", TRIO, lambda n: f'{n},{n % 97},{n % 12}" pipe for the north dock\n'),
     Shape("day-first, decimal commas", ["id integer", "day date", "price numeric(10,2)"],
           lambda n: f"{n};{n % 28 + 1:02}.{n % 12 + 1:02}.2024;{n % 9973},{n % 100:02}\n",
-          ("date_format=%d.%m.%Y", "decimal_mark=comma"), separator=";"),
+          separator=";"),
     Shape("17-digit floats", ["id integer", "x double precision", "y double precision"],
           lambda n: f"{n},{n / 7919!r},{n / 104729!r}\n"),
     Shape("every row rejected", TRIO, lambda n: f"{n},n/a,parcel {n} for the north dock\n",

@@ -33,6 +33,17 @@ def dot_import(rig: Rig, source: Path, columns: str, rows: int, separator: str =
     return timing
 
 
+def into_new_table(rig: Rig) -> Timing:
+    target = rig.folder / "target.db"
+    target.unlink(missing_ok=True)
+    timing, _ = rig.gantry(rig.orders(rig.rows), target)
+    with closing(sqlite3.connect(target)) as db:
+        types = " ".join(column[2].lower() for column in db.execute("pragma table_info(t)"))
+    expect((count_rows(target), types),
+           (rig.rows, "integer integer timestamp date integer decimal decimal text boolean text"), "the new table")
+    return timing
+
+
 def dry_run(rig: Rig) -> Timing:
     timing, status = rig.gantry(rig.orders(rig.rows), fresh_database(rig, ORDERS_COLUMNS), "--dry-run")
     expect(status["loaded"], rig.rows, "rows that gantry would load")
@@ -58,6 +69,8 @@ def comparisons(rig: Rig) -> list[Comparison]:
     return [
         Comparison("SQLite load", "sqlite3 .import", "sqlite3", 3.3,
                    lambda: orders(rig.rows), lambda: imported(rig.rows)),
+        Comparison("SQLite load, new table", "sqlite3 .import", "sqlite3", 2.5,
+                   lambda: into_new_table(rig), lambda: imported(rig.rows)),
         Comparison("SQLite load, primary key", "sqlite3 .import", "sqlite3", 1,
                    lambda: orders(rig.rows, columns=keyed), lambda: imported(rig.rows, keyed)),
         Comparison("SQLite load, 1,000 rows", "sqlite3 .import", "sqlite3", 1 / 3,

@@ -194,8 +194,9 @@ def each_range_reloads_its_own_file(box):
     box.db.script(TABLE)
     box.write("in.csv", numbered(400, bad=range(0, 400, 3)))
     runs = [box.load(*span, exit=1)["run"] for span in (["startpart=1", "endpart=4"], ["startpart=5", "endpart=8"])]
-    for run in runs:
-        reload(box, "null=bad", job=run)
+    holds(box.gantry("clear").stdout, "cleared 0 runs")
+    holds(reload(box, "null=bad")["said"], f"another range has rejects too: gantry reload {runs[0]}")
+    reload(box, "null=bad")
     same(box.rows("select count(*), count(distinct id) from t"), [(400, 400)])
 
 
@@ -210,3 +211,35 @@ def clearing_keeps_what_can_still_be_used(box):
     holds(box.gantry("clear", "b.csv").stdout, "cleared run")
     box.gantry("load", "a.csv", "y.db", "rate=1", "--detach")
     holds(box.gantry("clear", "a.csv", exit=2).stderr, "still running")
+
+
+@test
+def an_edit_after_a_kill_is_refused_not_cut(box):
+    box.db.script(TABLE)
+    box.write("in.csv", numbered(300, bad=range(2, 301)))
+    box.load("max_rejects=10", exit=3)
+    pid = box.load("--resume", "max_rejects=999", "rate=100/s", "commit_rows=5", "--detach")["pid"]
+    until(lambda: box.read("in.csv.ERR").count("\n") > 20)
+    os.kill(pid, signal.SIGKILL)
+    box.gantry("wait", "in.csv", exit=4)
+    before = box.read("in.csv.ERR")
+    box.write("in.csv.ERR", before.replace("\n5,bad", ""))
+    holds(box.load("--resume", "max_rejects=999", exit=4)["said"], "has been edited since the load was cut short")
+    box.write("in.csv.ERR", before)
+    box.load("--resume", "max_rejects=999", exit=1)
+    same(box.read("in.csv.ERR"), numbered(300, bad=range(2, 301)).replace("\n1,1", ""))
+
+
+@test
+def a_resume_waits_for_a_reload_that_was_cut_short(box):
+    box.db.script(TABLE)
+    box.write("in.csv", numbered(400, bad=range(2, 401)))
+    box.load("max_rejects=300", exit=3)
+    pid = reload(box, "null=bad", "rate=100/s", "commit_rows=5", "--detach")["pid"]
+    until(lambda: box.count() > 10)
+    os.kill(pid, signal.SIGKILL)
+    box.gantry("wait", "in.csv", exit=4)
+    holds(box.load("--resume", "max_rejects=999", exit=4)["said"], "first finish it")
+    reload(box, "null=bad", "rate=unlimited")
+    box.load("--resume", "null=bad", exit=1)
+    same(box.rows("select count(*), count(distinct id) from t"), [(400, 400)])

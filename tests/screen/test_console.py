@@ -99,6 +99,18 @@ def the_pane_edits_remembers_and_cancels(box):
 
 
 @test
+def editrc_selects_the_keys_of_vi(box):
+    box.write(".editrc", "bind -v\n")
+    terminal = console_with_job(box)
+    terminal.type(":xrate=5y0/s")
+    terminal.press("Left", "Left", "Left", "BSpace", "Escape")
+    terminal.see(":xrate=50/s")
+    time.sleep(0.1)  # or curses would take the next key for part of a sequence
+    terminal.press("0", "x", "Enter")
+    terminal.see("rate 50/s (was 300/s)")
+
+
+@test
 def pasted_text_never_submits(box):
     terminal = console_with_job(box)
     terminal.tmux("set-buffer", "stop\ny\n")

@@ -72,6 +72,29 @@ def causes_are_filtered_markers_add_up_and_a_record_can_be_dropped(box):
 
 
 @test
+def the_right_one_of_two_equal_records_is_corrected_in_its_encoding(box):
+    terminal = rejects_of(box, "id,n\n1,é\n1,é\n".encode("utf-16"), "line.value=$line", columns="id integer, n integer, line integer")
+    terminal.see("2 rejects", "1,é")
+    terminal.press("Right", "e", "BSpace", "7", "Enter")
+    terminal.see("Corrected")
+    same((box.folder / "in.csv.ERR").read_bytes(), "id,n\n1,é\n1,7\n".encode("utf-16"))
+    terminal.press("r")
+    terminal.see("reload done: 1 loaded")
+    same(box.rows(), [(1, 7, 3)])
+
+
+@test
+def a_hint_outlasts_a_reload_before_the_resume(box):
+    terminal = rejects_of(box, "id,n\n" + "1,x\n" * 30, "max_rejects=10")
+    terminal.see("10 rejects")
+    terminal.press("a", "r")
+    terminal.see("The load itself has not finished")
+    terminal.press("p", "1")
+    terminal.see("done: 20 loaded")
+    same(box.count(), 30)
+
+
+@test
 def rejects_show_while_an_all_or_nothing_load_runs(box):
     terminal = rejects_of(box, "id,n\n" + "1,x\n" * 5 + "1,1\n" * 9999, "commit=task", "rate=50/s", "--detach")
     terminal.see("5 rejects", '"x" ×5', "1 running")

@@ -100,9 +100,9 @@ static Converter converter_for(const Case *test)
     assert_true(type_parse(test->type, &type));
     Converter converter = convert_plain(type);
     const char *style = test->style ? test->style : "";
-    converter.number_style.round = strcmp(style, "round") == 0;
+    converter.number_style.round = converter.date_style.round = strcmp(style, "round") == 0;
     converter.type.quirks = strcmp(style, "numeric") == 0 ? QUIRK_AS_NUMERIC : 0;
-    converter.date_format = style[0] == '%' ? style : NULL;
+    converter.date_style.format = style[0] == '%' ? style : NULL;
     if (strcmp(style, "comma") == 0)
         converter.number_style = (NumberStyle){.decimal_mark = ',', .thousands_mark = '.'};
     return converter;
@@ -175,7 +175,7 @@ static void dates_agree_with_the_c_library(void **state)
         snprintf(text, sizeof text, "%04d-%02d-%02d %02d:%02d:%02d", parts.tm_year + 1900,
                  parts.tm_mon + 1, parts.tm_mday, parts.tm_hour, parts.tm_min, parts.tm_sec);
         Value value;
-        assert_int_equal(datetime_parse(span_of(text), &type, NULL, false, &value), FAULT_NONE);
+        assert_int_equal(datetime_parse(span_of(text), &type, &(DateStyle){0}, &value), FAULT_NONE);
         assert_int_equal(value.integer, second * DATETIME_SECOND);
         char again[DATETIME_TEXT_SIZE + 1] = {0};
         datetime_format(&value, again);

@@ -145,9 +145,9 @@ static void paths_agree_at_every_border(void **state)
 {
     (void)state;
     static const Dialect dialects[] = {
-        {",", 1, '"', DIALECT_NONE},          {",", 1, '"', DIALECT_NONE},
-        {"\t", 1, '"', DIALECT_NONE},         {",", 1, '"', '\\'},
-        {",", 1, DIALECT_NONE, DIALECT_NONE}, {"||", 2, '"', DIALECT_NONE},
+        {",", 1, '"', .escape = DIALECT_NONE},          {",", 1, '"', .escape = DIALECT_NONE},
+        {"\t", 1, '"', .escape = DIALECT_NONE},         {",", 1, '"', .escape = '\\'},
+        {",", 1, DIALECT_NONE, .escape = DIALECT_NONE}, {"||", 2, '"', .escape = DIALECT_NONE},
     };
     unsigned short seed[3] = {2027, 1, 2};
     for (size_t round = 0; round < 360; round++) {
@@ -186,7 +186,7 @@ static void paths_agree_at_every_border(void **state)
 static void a_fresh_scanner_agrees_under_a_short_lookahead(void **state)
 {
     (void)state;
-    const Dialect dialect = {",", 1, '"', DIALECT_NONE};
+    const Dialect dialect = {",", 1, '"', .escape = DIALECT_NONE};
     unsigned short seed[3] = {7, 7, 7};
     for (int round = 0; round < 3000; round++) {
         Buffer text = {0};
