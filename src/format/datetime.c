@@ -213,9 +213,28 @@ static bool is_numeric_directive(const char *at)
     return at[0] == '%' && at[1] != '\0' && strchr("YymdHIMS", at[1]) != NULL;
 }
 
+/* The usual spelling of "%d/%m/%Y" and its like, all at once. */
+static inline bool take_year_last(Span *text, const char *format, Parts *parts)
+{
+    Span rest = *text;
+    int first, second, century;
+    if (format[0] != '%' || (format[1] != 'd' && format[1] != 'm') || !format[2] || format[2] == '%' ||
+        format[3] != '%' || format[4] != ('d' ^ 'm' ^ format[1]) || format[5] != format[2] ||
+        format[6] != '%' || format[7] != 'Y' || format[8] ||
+        !take_three_pairs(&rest, 0, format[2], &first, &second, &century) ||
+        !take_number(&rest, 2, 2, &parts->year))
+        return false;
+    parts->year += century * 100;
+    parts->day = format[1] == 'd' ? first : second;
+    parts->month = format[1] == 'd' ? second : first;
+    *text = rest;
+    return true;
+}
+
 static bool read_formatted(Span text, const char *format, Parts *parts)
 {
-    for (const char *at = format; *at; at++) {
+    const bool is_usual = take_year_last(&text, format, parts);
+    for (const char *at = format; !is_usual && *at; at++) {
         if (*at != '%') {
             if (!take_char(&text, *at))
                 return false;
@@ -230,7 +249,7 @@ static bool read_formatted(Span text, const char *format, Parts *parts)
         return true;
     /* One date_format serves a file's dates and timestamps alike. */
     take_char(&text, ',');
-    return !strstr(format, "%M") && (take_char(&text, ' ') || take_char(&text, 'T')) &&
+    return (is_usual || !strstr(format, "%M")) && (take_char(&text, ' ') || take_char(&text, 'T')) &&
            read_iso(text, TYPE_TIME, parts);
 }
 

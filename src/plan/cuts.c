@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum { MOST_LINES = 10000, WIDEST = 4000, FEWEST_LINES = 2, MOST_COMMAS = 4 };
+enum { MOST_LINES = 10000, WIDEST = 4000, FEWEST_LINES = 2, MOST_COMMAS = 4, SPARE_DIGITS = 2 };
 
 /* How many lines have something at each position, and how many begin or end a word there. */
 typedef struct {
@@ -90,14 +90,15 @@ bool cuts_cross(const Reading *reading)
 }
 
 /*
- * A field begins after a gap. Text is aligned left and numbers right, so the padding of a gap goes
- * to the next field if that is aligned right, and else to the last.
+ * A field begins after a gap. Text is aligned left and numbers right, and each gets the padding
+ * on the side where it could grow.
  */
 size_t cuts_suggest(Span text, Arena *arena, Cut **cuts)
 {
     Profile *profile = profile_of(text);
     Cut *list = *cuts = ARENA_NEW(arena, Cut, profile->width + 1);
     size_t count = 0;
+    bool was_right = false;
     for (size_t at = 0; at < profile->width;) {
         const size_t gap = at;
         while (at < profile->width && profile->filled[at] == 0)
@@ -113,10 +114,15 @@ size_t cuts_suggest(Span text, Arena *arena, Cut **cuts)
         const bool is_tail = count > 0 && first - gap == 1 && !is_right &&
                              profile->filled[gap - 1] * 20 < profile->lines &&
                              profile->filled[first] <= profile->filled[gap - 1];
+        const size_t start = gap == 0                ? 0
+                             : !is_right             ? first
+                             : was_right             ? gap
+                                                     : MAX(gap, first - MIN(first, SPARE_DIGITS));
         if (count > 0)
-            list[count - 1].end = (uint32_t)(is_tail ? at : is_right ? gap : first - 1);
+            list[count - 1].end = (uint32_t)(is_tail ? at : is_right ? start : was_right ? gap : first - 1);
         if (!is_tail)
-            list[count++] = (Cut){(uint32_t)(is_right || gap == 0 ? gap : first), (uint32_t)at};
+            list[count++] = (Cut){(uint32_t)start, (uint32_t)at};
+        was_right = is_right;
     }
     if (count > 0)
         list[count - 1].end = (uint32_t)profile->width;

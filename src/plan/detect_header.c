@@ -81,7 +81,8 @@ static bool check_titles(const Reading *reading, size_t header, Error *error)
             trial = (Trial){contrast.figures, contrast.words};
         }
         const bool is_set_off =
-            !has_table && reading_is_empty(reading, header - 1) && is_sparse(reading, record);
+            !has_table && reading_is_empty(reading, header - 1) &&
+                                (is_sparse(reading, record) || (filled == 2 && trial.fit == 0 && reading->usual_fields > 2));
         if (trial.misfit == 0 && (trial.fit > 0 || filled > 1) && !is_set_off &&
             (has_table || trial.fit > 0 || !is_sparse(reading, record)))
             return refuse_as_row(reading, record, header, error);

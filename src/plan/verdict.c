@@ -25,6 +25,8 @@ void verdict_note_surroundings(const Inquiry *inquiry, Surroundings *around)
     const uint64_t points = votes_for(&inquiry->evidence.numbers, AT_POINT);
     const uint64_t commas = votes_for(&inquiry->evidence.numbers, AT_COMMA);
     around->has_decimal_points |= is_numeric(inquiry) && points > commas;
+    around->groups_with_points |= is_numeric(inquiry) && inquiry->evidence.numbers.grouped[AT_POINT];
+    around->groups_with_commas |= is_numeric(inquiry) && inquiry->evidence.numbers.grouped[AT_COMMA];
     around->has_decimal_commas |= is_numeric(inquiry) && commas > points;
 }
 
@@ -56,6 +58,10 @@ static char find_decimal_mark(const Inquiry *inquiry, Surroundings around)
         return commas > points ? ',' : '.';
     if (inquiry->thousands_are_set)
         return comma_in_doubt && !point_in_doubt ? ',' : '.';
+    if (around.groups_with_commas && !around.has_decimal_commas && comma_in_doubt)
+        return '.';
+    if (around.groups_with_points && !around.has_decimal_points && point_in_doubt)
+        return ',';
     return comma_in_doubt || (point_in_doubt && doubts_points(around)) ? '\0' : '.';
 }
 

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     char delimiter;
     bool has_decimal_points, has_decimal_commas;
+    bool groups_with_points, groups_with_commas;
 } Surroundings;
 
 void verdict_note_surroundings(const Inquiry *inquiry, Surroundings *around);

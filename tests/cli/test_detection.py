@@ -143,6 +143,7 @@ test(check, on=EVERY, cases={
     "a point in a whole number": refused("id;body\n1.000;a\n", "id.decimal_mark", setup=PAIR),
     "a point after commas": case(AMOUNTS, "id,v\n1,1.480\n", [(1480,)], query=TIMES_1000),
     "a mark that is set": case(AMOUNTS, "id;v\n1;1.480\n2;2,5\n", [(1480000,), (2500,)], "decimal_mark=comma", query=TIMES_1000),
+    "another column settles the thousands": case("", "a;b\n1.200;1.480,25\n", [(1200,)], query="select a from t"),
     "a sample": case("", "id,v\n1,1\n2,2\n3,x\n", [(1, 1), (2, 2)], "sample=2", exit=1),
     "markers of NULL": case("", "id,v\n1,NA\n2,5\n", [(1, None), (2, 5)], "null=NA"),
     "a doubt is told": case("", "id,v\n1,05/03/2021\n", [(1, "05/03/2021")], says=["v stays text", "v.date_format"]),
