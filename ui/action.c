@@ -17,8 +17,10 @@ enum {
     RECORD = 1 << VIEW_RECORD,
     REJECTS = 1 << VIEW_REJECTS | RECORD,
     CORRECTION = 1 << VIEW_CORRECTION,
+    EDITOR = 1 << VIEW_EDITOR,
+    TYPING = 1 << VIEW_TYPING,
     ON_A_JOB = JOBS | REJECTS | 1 << VIEW_LOG,
-    ANYWHERE = ON_A_JOB | 1 << VIEW_ANSWER,
+    ANYWHERE = ON_A_JOB | EDITOR | 1 << VIEW_ANSWER,
 };
 
 static void move_by(Console *console, int how)
@@ -65,8 +67,30 @@ static void open_pane(Console *console, int with_rate)
 
 static void open_filter(Console *console, int unused)
 {
+    if (console->view == VIEW_EDITOR)
+        editor_find(console, unused);
+    else
+        dialog_filter(console);
+}
+
+static void start_typing(Console *console, int unused)
+{
+    if (console->editor.document.path)
+        console->view = VIEW_TYPING;
+    else
+        editor_choose_file(console, unused);
+}
+
+static void toggle_preview(Console *console, int unused)
+{
     (void)unused;
-    dialog_filter(console);
+    console->editor.shows_only_preview ^= true;
+}
+
+static void shift_preview(Console *console, int direction)
+{
+    size_t *first = &console->preview.first_column;
+    *first = direction > 0 ? *first + 1 : *first - (*first > 0);
 }
 
 static void step_record(Console *console, int direction)
@@ -78,6 +102,8 @@ static void step_record(Console *console, int direction)
 
 static const Action actions[] = {
     {"rejects", "Enter", "rejects", "the job's rejects", JOBS, show, VIEW_REJECTS, '\r', KEY_ENTER},
+    {"edit", "e", "edit", "its control file; edit FILE opens any", JOBS, editor_choose_file, true,
+     'e', 0},
     {"clear-run", "d", "clear", "forget the run, after asking", JOBS, steering_clear, false, 'd',
      0},
     {"clear", "D", "clear all", "forget every run that is over and done with", JOBS, steering_clear,
@@ -102,6 +128,34 @@ static const Action actions[] = {
     {"cancel", "Esc ^C", "cancel", "leave it as it was", CORRECTION, go_back, false, ESCAPE, 0},
     {"cancel", NULL, NULL, NULL, CORRECTION, go_back, false, CONTROL('C'), 0},
 
+    {"type", "i Enter", "type", "type in the control file", EDITOR, start_typing, false, 'i', 0},
+    {"type", NULL, NULL, NULL, EDITOR, start_typing, false, '\r', KEY_ENTER},
+    {"launch", "r", "run", "save it, and start its job", EDITOR, editor_launch, false, 'r', 0},
+    {"dry-run", "d", "dry run", "the same, but change no table", EDITOR, editor_launch, true, 'd',
+     0},
+    {"save", "w ^S", "save", "save it", EDITOR, editor_save, 0, 'w', 0},
+    {"save", NULL, NULL, NULL, EDITOR, editor_save, 0, CONTROL('S'), 0},
+    {"external", "e", "$EDITOR", "save it, and open it in your own editor", EDITOR,
+     editor_hand_over, 0, 'e', 0},
+    {"preview", "v", "preview", "give the preview the whole screen, or not", EDITOR, toggle_preview,
+     0, 'v', 0},
+    {"shift", "Right Left", "columns", "show other columns of the preview", EDITOR, shift_preview,
+     1, 'l', KEY_RIGHT},
+    {"shift", NULL, NULL, NULL, EDITOR, shift_preview, -1, 'h', KEY_LEFT},
+    {"open-file", "o", "open", "open another control file", EDITOR, editor_choose_file, false, 'o',
+     0},
+
+    {"complete", "Tab", "complete", "a section, key, value, path or column", TYPING,
+     editor_complete, 0, '\t', 0},
+    {"save", "^S", "save", "save the file", TYPING, editor_save, 0, CONTROL('S'), 0},
+    {"find", "^F", "find", "go to the next place that holds some text", TYPING, editor_find, 0,
+     CONTROL('F'), 0},
+    {"external", "^O", "$EDITOR", "as above", TYPING, editor_hand_over, 0, CONTROL('O'), 0},
+    {"dry-run", "^T", "try", "as above", TYPING, editor_launch, true, CONTROL('T'), 0},
+    {"launch", "^X", "run", "as above", TYPING, editor_launch, false, CONTROL('X'), 0},
+    {"done", "Esc ^C", "keys", "stop typing; the text stays", TYPING, go_back, false, ESCAPE, 0},
+    {"done", NULL, NULL, NULL, TYPING, go_back, false, CONTROL('C'), 0},
+
     {"toggle", "p", "pause/resume", "pause it, or resume it even after a stop", ON_A_JOB,
      steering_toggle_pause, 0, 'p', 0},
     {"stop", "s", "stop", "stop it, after asking", ON_A_JOB, steering_stop, 0, 's', 0},
@@ -117,8 +171,10 @@ static const Action actions[] = {
      0},
     {"reload", "r", "reload", "load its rejects again", ON_A_JOB, steering_reload, 0, 'r', 0},
 
+    {"new", "n", "new", "be guided from a data file to a job", ANYWHERE, guide_run, 0, 'n', 0},
     {"jobs", "1", "jobs", "the Jobs screen", ANYWHERE, show, VIEW_JOBS, '1', 0},
     {"rejects", "2", "rejects", "the Rejects screen", ANYWHERE, show, VIEW_REJECTS, '2', 0},
+    {"editor", "3", "editor", "the Editor screen", ANYWHERE, show, VIEW_EDITOR, '3', 0},
     {"log", "4", "log", "the Log screen", ANYWHERE, show, VIEW_LOG, '4', 0},
     {"next-screen", "Tab", "screen", "the next screen", ANYWHERE, turn_screen, 1, '\t', 0},
     {"previous-screen", "Shift-Tab", "", "the previous one", ANYWHERE, turn_screen, -1, 0,

@@ -110,6 +110,24 @@ void child_remove(Children *children, size_t index)
     *child = children->items[--children->count];
 }
 
+Child *child_find(Children *children, pid_t pid)
+{
+    for (size_t i = 0; i < children->count; i++)
+        if (children->items[i].pid == pid)
+            return &children->items[i];
+    return NULL;
+}
+
+void child_cancel(Children *children, pid_t pid)
+{
+    const Child *child = child_find(children, pid);
+    if (!child)
+        return;
+    kill(pid, SIGKILL);
+    TEMP_FAILURE_RETRY(waitpid(pid, NULL, 0));
+    child_remove(children, (size_t)(child - children->items));
+}
+
 bool children_are_starting(const Children *children)
 {
     for (size_t i = 0; i < children->count; i++)
@@ -143,7 +161,7 @@ pid_t child_take_challenge(Children *children, Arena *arena, const char **questi
 
 void child_reply(Children *children, pid_t pid, bool approved)
 {
-    for (size_t i = 0; i < children->count; i++)
-        if (children->items[i].pid == pid)
-            send(children->items[i].fd, approved ? "y" : "n", 1, MSG_NOSIGNAL);
+    const Child *child = child_find(children, pid);
+    if (child)
+        send(child->fd, approved ? "y" : "n", 1, MSG_NOSIGNAL);
 }

@@ -34,6 +34,10 @@ Child *child_run_command(Children *children, const char *title, const char *cons
 /* Reads what is ready. True once the child has finished; then child_remove it. */
 bool child_read(Child *child);
 void child_remove(Children *children, size_t index);
+/* NULL if it has been removed. */
+Child *child_find(Children *children, pid_t pid);
+/* Ends it, and removes it. */
+void child_cancel(Children *children, pid_t pid);
 bool children_are_starting(const Children *children);
 
 /* One that waits for the operator to type something, or NULL. See Host.challenge. */

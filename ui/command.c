@@ -1,5 +1,6 @@
 #include "ui/command.h"
 
+#include "base/path.h"
 #include "cli/cli.h"
 #include "control/option.h"
 #include "run/verb.h"
@@ -55,12 +56,19 @@ static void refuse_word(Console *console, const char *word)
     else if (option_exists(span_of(word)))
         dialog_complain(console, "a setting is written as %s=VALUE", word);
     else if (strcasestr(word, ".ini"))
-        dialog_complain(console, "to start that job, type: run %s", word);
+        dialog_complain(console, "type run %s to start that job, or edit %s", word, word);
     else if (spelling.nearest)
         dialog_complain(console, "unknown command \"%s\"; did you mean %s?", word,
                         spelling.nearest);
     else
         dialog_complain(console, "unknown command \"%s\"; ? lists them", word);
+}
+
+static void edit_file(Console *console, const char *typed)
+{
+    Arena arena = {0};
+    editor_open(console, path_resolve(&arena, "", typed));
+    arena_free(&arena);
 }
 
 static void run_words(Console *console, const char *line, const char **words, size_t count)
@@ -71,6 +79,8 @@ static void run_words(Console *console, const char *line, const char **words, si
     const bool is_verb = verb_find(words[0], &verb);
     if (action && count == 1)
         action->run(console, action->argument);
+    else if (strcmp(words[0], "edit") == 0 && count == 2)
+        edit_file(console, words[1]);
     else if (cli_find(words[0]))
         run_subcommand(console, cli_find(words[0]), line, words, count);
     else if (is_verb && count > 1)

@@ -15,6 +15,7 @@ typedef struct {
     const Settings *control_file;
     const Rejects *rejects;
     bool live_only;
+    const Preview *preview;
 } Context;
 
 static void offer_jobs(const Console *console, Completions *completions, bool live_only)
@@ -46,6 +47,11 @@ static void offer_columns(const Context *context, Completions *completions)
     for (size_t i = 0; file && i < file->task_count; i++)
         for (size_t j = 0; j < file->tasks[i]->column_count; j++)
             completions_offer(completions, "%s.", file->tasks[i]->columns[j]->name);
+    Span rest = context->preview ? buffer_span(&context->preview->answer) : span_of("");
+    for (Span fields; preview_next(&rest, PREVIEW_COLUMN, &fields);) {
+        const Span name = span_cut(&fields, '\t');
+        completions_offer(completions, "%.*s.", SPAN_ARGS(name));
+    }
     for (size_t i = 0; context->rejects && i < context->rejects->index.group_count; i++)
         if (context->rejects->index.groups[i]->column.length > 0)
             completions_offer(completions, "%s.", context->rejects->index.groups[i]->column.data);
@@ -172,12 +178,14 @@ static void offer_for_words(const Console *console, const char **words, size_t c
                             Completions *completions)
 {
     const RunRow *row = runs_selected(&console->runs);
-    Context context = {row ? &row->run->status : NULL, NULL, &console->rejects, true};
+    Context context = {row ? &row->run->status : NULL, NULL, &console->rejects, true, NULL};
     const Command *command = count > 0 ? cli_find(words[0]) : NULL;
     const char *name;
     Flag flag;
     if (count == 0) {
         offer_first_word(console, &context, completions);
+    } else if (strcmp(words[0], "edit") == 0) {
+        completions_offer_paths(completions, "", ".ini");
     } else if (!command) {
         offer_setting(&context, completions);
     } else if (completions->typed[0] == '-') {
@@ -191,6 +199,12 @@ static void offer_for_words(const Console *console, const char **words, size_t c
                 words[1 + operands++] = words[i];
         offer_operand(console, command, words + 1, operands, &context, completions);
     }
+}
+
+void complete_setting(const Console *console, const char *before, Completions *completions)
+{
+    completions->typed = arena_strdup(&completions->arena, before);
+    offer_setting(&(Context){.preview = &console->preview}, completions);
 }
 
 void complete_line(const Console *console, const char *before, Completions *completions)

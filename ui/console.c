@@ -28,6 +28,9 @@ const View *console_view(ViewId id)
         [VIEW_RECORD] = &view_record,
         [VIEW_CORRECTION] = &view_correction,
         [VIEW_ANSWER] = &view_answer,
+        [VIEW_EDITOR] = &view_editor,
+        [VIEW_TYPING] = &view_typing,
+        [VIEW_GUIDE] = &view_guide,
     };
     return views[id];
 }
@@ -64,6 +67,10 @@ static void hear_children(Console *console, const struct pollfd *waits)
         Child *child = &console->children.items[i];
         if (!waits[i].revents || !child_read(child))
             continue;
+        if (child->starts_job && console->shows_next_launch && !child->failed &&
+            console->view == VIEW_EDITOR)
+            console->view = VIEW_JOBS;
+        console->shows_next_launch &= !child->starts_job;
         if (child->on_end)
             child->on_end(console, child);
         else
@@ -123,13 +130,27 @@ static bool follow(Console *console)
     return view->follow && view->follow(console);
 }
 
-typedef enum { EVENT_KEY, EVENT_CHALLENGE, EVENT_END } Event;
+void console_wake(Console *console, double time)
+{
+    console->refresh_at = MIN(console->refresh_at, time);
+}
 
-static Event next_event(Console *console, bool takes_challenges, Key *key)
+typedef enum { EVENT_KEY, EVENT_CHALLENGE, EVENT_PREVIEW, EVENT_END } Event;
+
+/* `awaited` is the one event that it takes besides keys and the end. */
+static Event next_event(Console *console, Event awaited, Key *key)
 {
     while (!console->leaving) {
-        if (takes_challenges && !console->pasting && child_with_challenge(&console->children))
+        if (awaited == EVENT_CHALLENGE && !console->pasting &&
+            child_with_challenge(&console->children))
             return EVENT_CHALLENGE;
+        if (awaited == EVENT_PREVIEW && !console->preview.child)
+            return EVENT_PREVIEW;
+        if (awaited != EVENT_PREVIEW && console->ahead_count > 0) {
+            *key = console->ahead[0];
+            memmove(console->ahead, console->ahead + 1, --console->ahead_count * sizeof *key);
+            return EVENT_KEY;
+        }
         const int kind = get_wch(&key->code);
         key->is_function = kind == KEY_CODE_YES;
         if (kind == ERR) {
@@ -145,7 +166,23 @@ static Event next_event(Console *console, bool takes_challenges, Key *key)
 
 bool console_next_key(Console *console, Key *key)
 {
-    return next_event(console, false, key) == EVENT_KEY;
+    return next_event(console, EVENT_KEY, key) == EVENT_KEY;
+}
+
+bool console_await_preview(Console *console)
+{
+    Key key;
+    Event event;
+    console->keys = "Esc|stop waiting";
+    while ((event = next_event(console, EVENT_PREVIEW, &key)) == EVENT_KEY &&
+           !key_is(key, ESCAPE, 0) && !key_is(key, CONTROL('C'), 0))
+        if (console->ahead_count < COUNT_OF(console->ahead))
+            console->ahead[console->ahead_count++] = key;
+    console->keys = NULL;
+    if (event != EVENT_PREVIEW)
+        console->ahead_count = 0;
+    preview_cancel(console);
+    return event == EVENT_PREVIEW;
 }
 
 static bool key_for_pane(void *context, Key *key)
@@ -174,13 +211,27 @@ static int take_ending_signals(void)
     return signalfd(-1, &ending, SFD_CLOEXEC);
 }
 
-static void run(Console *console, const char *hint)
+static void greet(Console *console, const char *hint, const char *file)
+{
+    Arena arena = {0};
+    const char *unsaved = document_find_unsaved(&arena);
+    if (file)
+        editor_open(console, file);
+    else if (hint)
+        dialog_say(console, "%s", hint);
+    else if (unsaved)
+        dialog_say(console, "Changes to %s were left unsaved. To get them back, type :edit %s",
+                   unsaved, unsaved);
+    arena_free(&arena);
+}
+
+static void run(Console *console, const char *hint, const char *file)
 {
     console->signals = take_ending_signals();
     refresh_runs(console);
-    dialog_say(console, "%s", hint ? hint : "");
+    greet(console, hint, file);
     Key key;
-    for (Event event; (event = next_event(console, true, &key)) != EVENT_END;) {
+    for (Event event; (event = next_event(console, EVENT_CHALLENGE, &key)) != EVENT_END;) {
         /* Keys typed ahead must find each view as if it had been drawn. */
         if (!key.is_pasted)
             follow(console);
@@ -189,6 +240,8 @@ static void run(Console *console, const char *hint)
         else
             action_for_key(console, key);
     }
+    document_keep_unsaved(&console->editor.document);
+    preview_cancel(console);
     while (console->children.count > 0)
         child_remove(&console->children, 0);
     close(console->signals);
@@ -203,12 +256,14 @@ static void free_console(Console *console)
     pager_free(&console->record);
     pager_free(&console->answer);
     textbox_free(&console->correction);
+    editor_free(&console->editor);
+    preview_free(&console->preview);
     for (ViewId id = 0; id < VIEW_COUNT; id++)
         buffer_free(&console->filters[id]);
     buffer_free(&console->message);
 }
 
-ExitCode console_run(const char *hint)
+ExitCode console_run(const char *hint, const char *file)
 {
     Console console = {0};
     Error error;
@@ -216,7 +271,7 @@ ExitCode console_run(const char *hint)
         return report_error(&error);
     console.pane = pane_open(key_for_pane, &console, &error);
     if (console.pane) {
-        run(&console, hint);
+        run(&console, hint, file);
         pane_close(console.pane);
     }
     draw_close();
@@ -224,6 +279,9 @@ ExitCode console_run(const char *hint)
     if (live > 0)
         report_line("%zu job%s in the background; gantry shows %s again", live,
                     live == 1 ? " goes on" : "s go on", live == 1 ? "it" : "them");
+    if (document_is_modified(&console.editor.document))
+        report_line("%s was not saved; the editor has the text when you open it again",
+                    console.editor.document.path);
     free_console(&console);
     return console.pane ? EXIT_DONE : report_error(&error);
 }

@@ -2,5 +2,5 @@
 
 #include "base/error.h"
 
-/* Runs the console until the operator leaves. `hint` is shown in the pane, unless it is NULL. */
-ExitCode console_run(const char *hint);
+/* Runs the console until the operator leaves. See Host.open_console. */
+ExitCode console_run(const char *hint, const char *file);

@@ -46,7 +46,8 @@ void dialog_show_page(Console *console, const char *title, Span text)
 void dialog_answer(Console *console, bool is_error, const char *title, Span text)
 {
     /* A page would come between the operator and what is being typed. */
-    const bool is_typing = console->typing_filter || console_view(console->view)->take_key;
+    const bool is_typing = console->typing_filter || console->view == VIEW_GUIDE ||
+                           console_view(console->view)->take_key;
     if (!is_typing && draw_count_lines(text, COLS - 2, FRAME_MESSAGE_LINES) > FRAME_MESSAGE_LINES) {
         dialog_show_page(console, title, text);
         return;
@@ -119,13 +120,31 @@ bool dialog_challenge(Console *console, const char *question, const char *answer
     return right;
 }
 
-static void complete_command(void *context, const char *before, Completions *completions)
+const char *dialog_ask(Console *console, const char *label, const char *fallback,
+                       PromptCompleter *complete, const char *escape, Arena *arena)
 {
-    Console *console = context;
-    complete_line(console, before, completions);
+    const Prompt prompt = {.label = fallback ? arena_printf(arena, "%s [%s]: ", label, fallback)
+                                             : arena_printf(arena, "%s: ", label),
+                           .complete = complete,
+                           .context = console};
+    const char *line = read_line(
+        console, &prompt,
+        arena_printf(arena, "Enter|accept|%sEsc|%s", complete ? "Tab|complete|" : "", escape),
+        arena);
+    return line && !line[0] && fallback ? fallback : line;
+}
+
+void dialog_list_completions(Console *console, Completions *completions)
+{
     dialog_say(console, "%s", completions->count == 0 ? "Nothing fits here." : "");
     if (completions->count > 1)
         completions_list(completions, &console->message);
+}
+
+static void complete_command(void *context, const char *before, Completions *completions)
+{
+    complete_line(context, before, completions);
+    dialog_list_completions(context, completions);
 }
 
 void dialog_command(Console *console, const char *typed)

@@ -15,6 +15,13 @@ PRINTF_LIKE(2, 3) bool dialog_confirm(Console *console, const char *format, ...)
 int dialog_choose(Console *console, const char *question, const char *const *choices, size_t count);
 /* Whether the operator types `answer`. */
 bool dialog_challenge(Console *console, const char *question, const char *answer);
+/*
+ * One line; an empty one means `fallback`, unless that is NULL. NULL on Esc, whose word in the
+ * footer is `escape`. `complete` may be NULL; its context is the console.
+ */
+const char *dialog_ask(Console *console, const char *label, const char *fallback,
+                       PromptCompleter *complete, const char *escape, Arena *arena);
+void dialog_list_completions(Console *console, Completions *completions);
 /* Opens the pane for one command, which starts as `typed`. */
 void dialog_command(Console *console, const char *typed);
 /* Edits the view's filter, which applies as it is typed. */

@@ -71,6 +71,15 @@ void draw_suspend(void)
     bracket_pastes(true);
 }
 
+void draw_step_aside(bool aside)
+{
+    bracket_pastes(!aside);
+    if (aside)
+        endwin();
+    else
+        clearok(curscr, true);
+}
+
 const char *draw_glyph(Glyph glyph)
 {
     static const char *const glyphs[][2] = {{"-", "─"}, {"->", "→"}, {"~", "…"}, {"x", "×"}};
@@ -79,7 +88,7 @@ const char *draw_glyph(Glyph glyph)
 
 static void use_style(Style style)
 {
-    static const attr_t attributes[] = {A_NORMAL, A_BOLD, A_DIM, A_REVERSE};
+    static const attr_t attributes[] = {A_NORMAL, A_BOLD, A_DIM, A_REVERSE, A_DIM};
     if (style >= STYLE_GOOD)
         attr_set(style == STYLE_BAD ? A_BOLD : A_NORMAL, COLORS > 0 ? (short)style : 0, NULL);
     else
@@ -170,7 +179,10 @@ int draw_text(int y, int x, int width, Style style, Span text)
         buffer_add_text(&shown, draw_glyph(GLYPH_CUT));
     }
     use_style(style);
-    addstr(buffer_text(&shown));
+    for (int i = 0; style == STYLE_SECRET && i < used; i++)
+        addch('*');
+    if (style != STYLE_SECRET)
+        addstr(buffer_text(&shown));
     buffer_free(&shown);
     return used;
 }
@@ -198,7 +210,10 @@ static Span take_row(Span *text, int width)
     Span rest = *text;
     const Span line = span_cut(&rest, '\n');
     const Span piece = draw_fitting(line, width);
-    *text = piece.length == line.length ? rest : span_from(*text, piece.length);
+    size_t next = piece.length;
+    while (next < line.length && line.data[next] == ' ')
+        next++;
+    *text = next == line.length ? rest : span_from(*text, next);
     return piece;
 }
 
@@ -243,13 +258,18 @@ static void put(int y, int x, const char *glyph)
         mvaddstr(y, x, glyph);
 }
 
-void draw_rule(int y, const char *title)
+void draw_rule_in(Area area, const char *title)
 {
     use_style(STYLE_DIM);
-    for (int x = 0; x < COLS; x++)
-        put(y, x, draw_glyph(GLYPH_RULE));
+    for (int x = area.left; x < area.left + area.width; x++)
+        put(area.top, x, draw_glyph(GLYPH_RULE));
     if (title)
-        draw_format(y, 1, COLS - 2, STYLE_BOLD, " %s ", title);
+        draw_format(area.top, area.left + 1, area.width - 2, STYLE_BOLD, " %s ", title);
+}
+
+void draw_rule(int y, const char *title)
+{
+    draw_rule_in((Area){y, 1, 0, COLS}, title);
 }
 
 void draw_fill(int y, Style style)

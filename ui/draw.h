@@ -11,7 +11,8 @@ typedef enum {
     STYLE_PLAIN,
     STYLE_BOLD,
     STYLE_DIM,
-    STYLE_BAR, /* the title bar, and the selected row */
+    STYLE_BAR,    /* the title bar, and the selected row */
+    STYLE_SECRET, /* stars in place of the text */
     STYLE_GOOD,
     STYLE_WARNING,
     STYLE_BAD,
@@ -37,6 +38,9 @@ void draw_close(void);
 /* Gives the terminal back, stops as ^Z does, and takes it again. */
 void draw_suspend(void);
 
+/* Gives the terminal to another program, or takes it again. */
+void draw_step_aside(bool aside);
+
 const char *draw_glyph(Glyph glyph);
 /* The columns that draw_text would need. */
 int draw_width(Span text);
@@ -55,6 +59,8 @@ int draw_wrapped(Area area, Style style, Span text);
 /* Scrolls `*top` to the selected row, marks that and any rows out of sight, and returns the end. */
 size_t draw_list_frame(Area area, size_t count, size_t selected, size_t *top);
 void draw_rule(int y, const char *title);
+/* Along the top of `area`. */
+void draw_rule_in(Area area, const char *title);
 void draw_fill(int y, Style style);
 /* `fraction` is from 0 to 1. */
 void draw_bar(int y, int x, int width, Style style, double fraction);

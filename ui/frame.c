@@ -16,7 +16,10 @@ static void draw_title(const Console *console)
     static const struct {
         ViewId screen;
         const char *title;
-    } tabs[] = {{VIEW_JOBS, " 1 Jobs "}, {VIEW_REJECTS, " 2 Rejects "}, {VIEW_LOG, " 4 Log "}};
+    } tabs[] = {{VIEW_JOBS, " 1 Jobs "},
+                {VIEW_REJECTS, " 2 Rejects "},
+                {VIEW_EDITOR, " 3 Editor "},
+                {VIEW_LOG, " 4 Log "}};
     draw_fill(0, STYLE_BAR);
     int x = draw_format(0, 0, COLS, STYLE_BAR, " gantry  ");
     for (size_t i = 0; i < COUNT_OF(tabs); i++) {

@@ -17,6 +17,8 @@ static const char *heading_of(unsigned views)
         return "Everywhere";
     if (views & 1U << VIEW_LOG)
         return "The selected job or task";
+    if (views & (1U << VIEW_EDITOR | 1U << VIEW_TYPING))
+        return views & 1U << VIEW_EDITOR ? "Editor screen" : "Typing in a control file";
     return views & 1U << VIEW_JOBS      ? "Jobs screen"
            : views & 1U << VIEW_REJECTS ? "Rejects screen"
                                         : "Correcting a record";
@@ -24,9 +26,10 @@ static const char *heading_of(unsigned views)
 
 static void add_keys(Buffer *text, ViewId screen, bool of_screen)
 {
+    const unsigned wanted = 1U << screen | (screen == VIEW_EDITOR ? 1U << VIEW_TYPING : 0);
     unsigned views = 0;
     for (const Action *action = action_table(); action->name; action++) {
-        if (!action->help || ((action->views & 1U << screen) != 0) != of_screen)
+        if (!action->help || ((action->views & wanted) != 0) != of_screen)
             continue;
         if (action->views != views)
             buffer_printf(text, "%s%s\n", text->length ? "\n" : "", heading_of(action->views));

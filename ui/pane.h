@@ -6,12 +6,14 @@
 
 typedef struct Pane Pane;
 
+/* `before` is the line up to the cursor. */
+typedef void PromptCompleter(void *context, const char *before, Completions *completions);
+
 typedef struct {
     const char *label;
-    const char *typed; /* what the line starts as; may be NULL */
-    bool is_command;   /* it has a history, and a shell's quoting */
-    /* `before` is the line up to the cursor. May be NULL. */
-    void (*complete)(void *context, const char *before, Completions *completions);
+    const char *typed;         /* what the line starts as; may be NULL */
+    bool is_command;           /* it has a history, and a shell's quoting */
+    PromptCompleter *complete; /* may be NULL */
     void *context;
 } Prompt;
 

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "ui/child.h"
+#include "ui/editor.h"
+#include "ui/guide.h"
 #include "ui/pager.h"
 #include "ui/pane.h"
 #include "ui/rejects.h"
@@ -13,7 +15,10 @@ typedef struct Console Console;
 typedef enum {
     VIEW_JOBS,
     VIEW_REJECTS,
+    VIEW_EDITOR,
     VIEW_LOG,
+    VIEW_TYPING,
+    VIEW_GUIDE,
     VIEW_RECORD,
     VIEW_CORRECTION,
     VIEW_ANSWER,
@@ -48,6 +53,9 @@ struct Console {
     Log log;
     Pager record, answer;
     Textbox correction;
+    Editor editor;
+    GuideFace guide;
+    Preview preview;
     Pane *pane;
     Children children;
 
@@ -62,16 +70,25 @@ struct Console {
     const char *question; /* awaits one key */
     const char *keys;     /* of a prompt, for the footer: pairs of key and word, parted by '|' */
 
+    Key ahead[64]; /* typed while the console waited */
+    size_t ahead_count;
+    bool shows_next_launch; /* on the Jobs screen, once it has started */
     double refresh_at;
     int signals;
     bool pasting, leaving;
 };
 
-extern const View view_jobs, view_rejects, view_log, view_record, view_correction, view_answer;
+extern const View view_jobs, view_rejects, view_log, view_record, view_correction, view_answer,
+    view_editor, view_typing, view_guide;
 
 const View *console_view(ViewId id);
 /* Waits for a key while the console goes on. False when it is to end. */
 bool console_next_key(Console *console, Key *key);
+
+/* Keeps what is typed meanwhile for later. False if that is Esc or ^C, or the console is to end. */
+bool console_await_preview(Console *console);
+/* Has the view followed again by then. */
+void console_wake(Console *console, double time);
 
 static inline const char *console_filter(Console *console)
 {

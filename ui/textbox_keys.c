@@ -91,9 +91,8 @@ static void undo(Textbox *box, int redo)
 }
 
 static const TextboxKey keys[] = {
-    {"move", "arrows", "also ^B, ^F, ^P, ^N, PgUp and PgDn", by_character, -1, CONTROL('B'),
-     KEY_LEFT},
-    {"move", NULL, NULL, by_character, 1, CONTROL('F'), KEY_RIGHT},
+    {"move", "arrows", "also ^P, ^N, PgUp and PgDn", by_character, -1, 0, KEY_LEFT},
+    {"move", NULL, NULL, by_character, 1, 0, KEY_RIGHT},
     {"move", NULL, NULL, by_row, -1, CONTROL('P'), KEY_UP},
     {"move", NULL, NULL, by_row, 1, CONTROL('N'), KEY_DOWN},
     {"move", NULL, NULL, by_row, -BY_PAGE, 0, KEY_PPAGE},

@@ -1,9 +1,9 @@
 /* The Jobs screen: a row for each run, and below them the selected one in detail. */
 #include "ui/detail.h"
 #include "ui/draw.h"
+#include "ui/folder_files.h"
 #include "ui/state.h"
 
-#include <glob.h>
 #include <sys/param.h>
 #include <time.h>
 
@@ -174,25 +174,25 @@ static void draw_list(Console *console, Area area)
 
 static void draw_welcome(Area area)
 {
-    static const char *const lines[] = {
-        "",
-        "No job has run yet. Press : and type one of",
-        "",
-        "  load FILE DATABASE    load a CSV file into SQLite or postgresql://...",
-        "  run FILE.ini          start the job in a control file",
-        "",
-    };
-    int y = area.top;
-    const int end = area.top + area.height;
-    for (size_t i = 0; i < COUNT_OF(lines) && y < end; i++)
-        draw_text(y++, MARGIN, COLS, STYLE_PLAIN, span_of(lines[i]));
-    glob_t found = {0};
-    if (glob("*.{ini,csv,tsv,txt}", GLOB_BRACE, NULL, &found) == 0 && y < end) {
-        draw_text(y++, MARGIN, COLS, STYLE_DIM, span_of("In this folder:"));
-        for (size_t i = 0; i < found.gl_pathc && y < end; i++)
-            draw_text(y++, MARGIN + 2, COLS, STYLE_PLAIN, span_of(found.gl_pathv[i]));
+    Arena arena = {0};
+    area = (Area){area.top + 1, area.height - 1, MARGIN, COLS - MARGIN - 1};
+    area = area_below(
+        area,
+        1 + draw_wrapped(
+                area, STYLE_PLAIN,
+                span_of("No job has run yet. Press n to be guided from a data file to a job.\n"
+                        "Or press : and type one of\n\n"
+                        "  load FILE DATABASE    load a file into SQLite or postgresql://...\n"
+                        "  run FILE.ini          start the job in a control file\n"
+                        "  edit FILE.ini         open it in the editor")));
+    const char *files = arena_printf(&arena, "%s%s", folder_files(FOLDER_CONTROL_FILES, &arena),
+                                     folder_files(FOLDER_DATA, &arena));
+    if (files[0]) {
+        area = area_below(area, draw_wrapped(area, STYLE_DIM, span_of("In this folder:")));
+        draw_wrapped((Area){area.top, area.height, MARGIN + 2, area.width - 2}, STYLE_PLAIN,
+                     span_of(files));
     }
-    globfree(&found);
+    arena_free(&arena);
 }
 
 static void draw_jobs(Console *console, Area area)
@@ -222,6 +222,6 @@ static void move_selection(Console *console, long lines)
     runs->selected = (size_t)MAX(MIN((long)runs->selected + lines, last), 0);
 }
 
-const View view_jobs = {
-    VIEW_JOBS, .draw = draw_jobs, .scroll_by = move_selection,
-    .footer = "command toggle faster rejects stop filter reload toggle-suc clear-run help close"};
+const View view_jobs = {VIEW_JOBS, .draw = draw_jobs, .scroll_by = move_selection,
+                        .footer = "new edit toggle faster rejects command stop filter reload "
+                                  "toggle-suc clear-run help close"};

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { READ_BYTES = 16384 };
@@ -57,6 +58,32 @@ bool file_replace(const char *path, Span bytes, bool durable)
                     close_after(fd, file_write_fd(fd, bytes) && (!durable || fdatasync(fd) == 0)) &&
                     rename(draft, path) == 0;
     free(draft);
+    return ok;
+}
+
+bool file_save(const char *path, Span bytes, unsigned mode)
+{
+    char *real = realpath(path, NULL);
+    char *draft = memory_printf("%s.%d.new", real ? real : path, getpid());
+    struct stat old;
+    const bool exists = real && stat(real, &old) == 0;
+    const int fd = exists && access(real, W_OK) != 0
+                       ? -1
+                       : open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : mode);
+    /* Only root may give a file away, but anyone may keep its group. */
+    const bool alike = fd < 0 || !exists ||
+                       ((fchown(fd, old.st_uid, old.st_gid) == 0 ||
+                         fchown(fd, (uid_t)-1, old.st_gid) == 0 || errno == EPERM) &&
+                        fchmod(fd, old.st_mode & 07777) == 0);
+    const bool ok = fd >= 0 &&
+                    close_after(fd, alike && file_write_fd(fd, bytes) && fdatasync(fd) == 0) &&
+                    rename(draft, real ? real : path) == 0;
+    const int reason = errno;
+    if (!ok && fd >= 0)
+        unlink(draft);
+    free(draft);
+    free(real);
+    errno = reason;
     return ok;
 }
 

@@ -9,5 +9,7 @@ bool file_read(const char *path, size_t limit, Buffer *content);
 bool file_write_fd(int fd, Span bytes);
 /* Readers see the old content or the new, and only the owner may read it. */
 bool file_replace(const char *path, Span bytes, bool durable);
+/* The same for a user's file, which keeps its mode and any link to it. `mode` is for a new one. */
+bool file_save(const char *path, Span bytes, unsigned mode);
 /* Makes the names in a folder survive a power cut. */
 bool file_sync_folder(const char *path);

@@ -76,6 +76,18 @@ static inline Span span_without_line_end(Span span)
     return span;
 }
 
+/* Takes a line from `rest`, and passes over its LF, CRLF or CR. */
+static inline Span span_take_line(Span *rest)
+{
+    size_t length = 0;
+    while (length < rest->length && !is_line_end(rest->data[length]))
+        length++;
+    const Span line = span_head(*rest, length);
+    *rest = span_from(*rest, length);
+    *rest = span_from(*rest, span_starts_with(*rest, "\r\n") ? 2 : rest->length > 0);
+    return line;
+}
+
 /* Takes from `rest` the bytes up to `separator`, or all of them, and passes over the separator. */
 static inline Span span_cut(Span *rest, char separator)
 {

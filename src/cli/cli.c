@@ -105,7 +105,8 @@ static ExitCode help(Call *call)
         return print_settings();
     if (call->word_count > 0 && cli_find(call->words[0]))
         return print_command_help(cli_find(call->words[0]));
-    printf("gantry loads files into databases.\n\n  %-38s %s\n", "gantry", "the console");
+    printf("gantry loads files into databases.\n\n  %-38s %s\n", "gantry [FILE.ini]",
+           "the console; with a file, its editor");
     for (const Command *command = commands; command->name; command++)
         printf("  gantry %s %-*s %s\n", command->name, 30 - (int)strlen(command->name),
                command->usage, command->help);
@@ -201,8 +202,9 @@ static ExitCode dispatch(Call *call, const char *const *words, size_t count)
 
 ExitCode cli_main(const char *const *words, size_t count, Host host)
 {
-    if (count == 0)
-        return host.open_console(NULL);
+    const char *extension = count == 1 ? strrchr(words[0], '.') : NULL;
+    if (host.open_console && (count == 0 || (extension && strcasecmp(extension, ".ini") == 0)))
+        return host.open_console(NULL, count ? words[0] : NULL);
     Call call = {.host = host};
     const ExitCode code = dispatch(&call, words, count);
     arena_free(&call.arena);

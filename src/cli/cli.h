@@ -14,8 +14,8 @@ typedef enum {
 
 /* What a command can ask of the shell or the console that it was typed in. Either may be NULL. */
 typedef struct {
-    /* With `hint` in its pane, unless that is NULL. */
-    ExitCode (*open_console)(const char *hint);
+    /* With `hint` in its pane and `file` in its editor; either may be NULL. */
+    ExitCode (*open_console)(const char *hint, const char *file);
     /* Whether the operator typed `answer` to the question. */
     bool (*challenge)(const char *question, const char *answer);
 } Host;

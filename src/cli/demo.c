@@ -55,7 +55,8 @@ ExitCode cli_demo(Call *call)
     if (code == EXIT_DONE)
         code = call->host.open_console(
             "This load is held to 10,000 rows a second. Press : and type rate=unlimited\n"
-            "Or first try rate=50000/s, pause, resume, or create_suc=true.");
+            "Or first try rate=50000/s, pause, resume, or create_suc=true.",
+            NULL);
     report_line("the demo's files are in %s; remove that folder when you are done", folder);
     return code;
 }

@@ -71,6 +71,11 @@ static size_t bare_length(Span text)
     return text.length;
 }
 
+size_t ini_value_length(Span text)
+{
+    return quoted_length(text) ? quoted_length(text) : bare_length(text);
+}
+
 static bool holds_any(Span text, const char *bytes)
 {
     for (; *bytes; bytes++)
@@ -203,17 +208,6 @@ static void index_line(Index *index, Span text, size_t line)
     ini->entries[ini->count++] = entry;
 }
 
-static Span take_line(Span *text)
-{
-    size_t length = 0;
-    while (length < text->length && text->data[length] != '\n' && text->data[length] != '\r')
-        length++;
-    const Span line = span_head(*text, length);
-    *text = span_from(*text, length);
-    *text = span_from(*text, span_starts_with(*text, "\r\n") ? 2 : text->length > 0);
-    return line;
-}
-
 void ini_parse(Span text, IniIsSql *is_sql, Ini *ini, Diagnostics *diagnostics)
 {
     Index index = {.ini = ini, .is_sql = is_sql, .diagnostics = diagnostics};
@@ -224,7 +218,7 @@ void ini_parse(Span text, IniIsSql *is_sql, Ini *ini, Diagnostics *diagnostics)
     if (span_starts_with(text, UTF8_BOM))
         text = span_from(text, strlen(UTF8_BOM));
     for (size_t number = 1; text.length > 0; number++) {
-        const Span line = span_trim(take_line(&text));
+        const Span line = span_trim(span_take_line(&text));
         if (!is_blank_or_comment(line))
             index_line(&index, line, number);
         if (ini->count - index.unread == ENTRIES_PER_LOAD)

@@ -21,4 +21,6 @@ typedef struct {
 typedef bool IniIsSql(const char *key);
 
 void ini_parse(Span text, IniIsSql *is_sql, Ini *ini, Diagnostics *diagnostics);
+/* Of the value that starts `text`, with any quotes. The rest is a comment. */
+size_t ini_value_length(Span text);
 void ini_free(Ini *ini);

@@ -118,6 +118,9 @@ typedef struct {
 
 struct DbDriver {
     bool is_server; /* it takes several writers, and a mistyped name must not make a table */
+    const char
+        *tables_sql; /* lists the tables that could be loaded, as `describe` takes their names */
+
     Db *(*connect)(const char *target, DbAccess access, Error *error);
     void (*close)(Db *db);
 

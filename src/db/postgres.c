@@ -409,6 +409,10 @@ static void postgres_roll_back(Db *base)
 
 const DbDriver postgres_driver = {
     .is_server = true,
+    .tables_sql =
+        "SELECT c.oid::regclass::text FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace"
+        " WHERE relkind IN ('r', 'p') AND NOT relispartition AND relname <> 'gantry_ledger'"
+        " AND nspname !~ '^(pg_|information_schema$)' ORDER BY 1 LIMIT 2000",
     .connect = postgres_connect,
     .close = postgres_close,
     .describe = postgres_describe,

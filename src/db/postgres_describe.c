@@ -166,7 +166,10 @@ DbColumn postgres_define_column(const Db *db, const char *name, const Type *type
     known += type->kind == TYPE_TEXT && limits[0];
     PostgresColumn *detail;
     DbColumn column = known_column((const Postgres *)db, known, arena, &detail);
-    column.name = name;
+    /* Every table has columns of these names already. */
+    const bool is_taken =
+        strstr(" tableoid xmin cmin xmax cmax ctid ", arena_printf(arena, " %s ", name));
+    column.name = is_taken ? arena_printf(arena, "%s_", name) : name;
     column.declared = arena_printf(arena, "%s%s", known_types[known].name, limits);
     type_apply_limits(&column.type, column.declared);
     return column;
@@ -199,7 +202,10 @@ static const char *exactness_test(const DbResult *rows, size_t row, Arena *arena
     if (type == OID_CHAR || type == OID_NAME)
         return arena_printf(arena, "#::%s::text = #", base);
     if (type == OID_MONEY)
-        return "# !~ ('[.][0-9]{' || scale(0::money::numeric) || '}0*[1-9]')";
+        /* It also passes over every thousands mark, wherever that stands. */
+        return "# !~ ('[.][0-9]{' || scale(0::money::numeric) || '}0*[1-9]') AND # !~ ('[' ||"
+               " translate(substring(1000::money::text from '1([.,])0') || ' ', ' ', '') ||"
+               " '](?![0-9]{3}(?![0-9]))') IS NOT FALSE";
     return number_at(rows, row, OF_TYPMOD) < 0 ? NULL
                                                : arena_printf(arena, "#::%s = #::%s::%s", base,
                                                               base, db_cell(rows, row, OF_LIMITED));

@@ -253,6 +253,8 @@ static void sqlite_roll_back(Db *base)
 }
 
 const DbDriver sqlite_driver = {
+    .tables_sql = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name <> 'gantry_ledger'"
+                  " AND name NOT LIKE 'sqlite\\_%' ESCAPE '\\' ORDER BY 1 LIMIT 2000",
     .connect = sqlite_connect,
     .close = sqlite_close,
     .describe = sqlite_describe,

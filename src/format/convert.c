@@ -175,6 +175,16 @@ static Fault convert_extra(const RowFormat *format, const Converter *converter, 
                         value);
 }
 
+static bool is_code(Span text)
+{
+    text = span_from(text, span_starts_with(text, "-"));
+    return span_starts_with(text, "+") ||
+           (text.length > 1 && text.data[0] == '0' && is_digit(text.data[1])) ||
+           (!memchr(text.data, '.', text.length) && !memchr(text.data, '-', text.length) &&
+            !memchr(text.data, '+', text.length) && text.length > 0 && is_digit(text.data[0]) &&
+            (memchr(text.data, 'e', text.length) || memchr(text.data, 'E', text.length)));
+}
+
 /* For all but a bare field of the block. */
 __attribute__((noinline)) static Fault convert_other(const RowFormat *format,
                                                      const Converter *converter, Block *block,
@@ -196,6 +206,9 @@ __attribute__((noinline)) static Fault convert_other(const RowFormat *format,
                 : block_is_quoted(dialect, raw);
     if (text.data != content.data && memchr(text.data, ENCODING_INVALID, text.length))
         return FAULT_ENCODING;
+    if (converter->refuses_codes && is_code(span_trim(text)) &&
+        !convert_is_null(converter, span_trim(text)))
+        return FAULT_CODE;
     const Fault fault =
         convert_field(converter, text, (Known){.quoted = quoted, .ascii = ascii && !is_copy},
                       &block->scratch, value);
@@ -230,7 +243,7 @@ static void convert_column(const RowFormat *format, size_t column, Block *block,
         const Span text =
             is_field ? block_raw_field(&view, &fixed.dialect, i, converter.field) : (Span){0};
         const Fault fault =
-            is_field && is_bare(&fixed.dialect, decodes, text)
+            is_field && !converter.refuses_codes && is_bare(&fixed.dialect, decodes, text)
                 ? convert_field(&converter, text,
                                 (Known){.ascii = ascii || decodes, .padded = true}, &block->scratch,
                                 value)
@@ -256,6 +269,8 @@ static Fault judge_record(const RowFormat *format, const Block *block, size_t re
     if (format->dialect.format == FORMAT_COPY &&
         span_equal(span_without_line_end(block_record_bytes(block, record)), span_of("\\.")))
         return FAULT_EMPTY_ROW; /* the end of the data */
+    if (format->dialect.format == FORMAT_COPY && complete)
+        return FAULT_NONE; /* its empty fields are empty strings */
     /* A line of blanks is nothing, unless those blanks can be the values of a row. */
     if (block_record_is_empty(block, &format->dialect, record, !complete))
         return format->load_empty_rows ? FAULT_NONE : FAULT_EMPTY_ROW;

@@ -22,6 +22,7 @@ typedef struct {
     Type type;
     bool required; /* NULL is a fault */
     bool trim;
+    bool refuses_codes; /* its type is a guess from a sample, which 007 or +49 would have changed */
     const Span *null_markers;
     size_t null_marker_count;
     NumberStyle number_style;

@@ -218,9 +218,9 @@ static inline bool take_year_last(Span *text, const char *format, Parts *parts)
 {
     Span rest = *text;
     int first, second, century;
-    if (format[0] != '%' || (format[1] != 'd' && format[1] != 'm') || !format[2] || format[2] == '%' ||
-        format[3] != '%' || format[4] != ('d' ^ 'm' ^ format[1]) || format[5] != format[2] ||
-        format[6] != '%' || format[7] != 'Y' || format[8] ||
+    if (format[0] != '%' || (format[1] != 'd' && format[1] != 'm') || !format[2] ||
+        format[2] == '%' || format[3] != '%' || format[4] != ('d' ^ 'm' ^ format[1]) ||
+        format[5] != format[2] || format[6] != '%' || format[7] != 'Y' || format[8] ||
         !take_three_pairs(&rest, 0, format[2], &first, &second, &century) ||
         !take_number(&rest, 2, 2, &parts->year))
         return false;
@@ -249,8 +249,8 @@ static bool read_formatted(Span text, const char *format, Parts *parts)
         return true;
     /* One date_format serves a file's dates and timestamps alike. */
     take_char(&text, ',');
-    return (is_usual || !strstr(format, "%M")) && (take_char(&text, ' ') || take_char(&text, 'T')) &&
-           read_iso(text, TYPE_TIME, parts);
+    return (is_usual || !strstr(format, "%M")) &&
+           (take_char(&text, ' ') || take_char(&text, 'T')) && read_iso(text, TYPE_TIME, parts);
 }
 
 static bool has_directive(const char *format, const char *directives)

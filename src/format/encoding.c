@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MOST_GROWTH = 4, SLACK = 16 };
+enum { MOST_GROWTH = 4, SLACK = 16, EBCDIC_NEW_LINE = 0x15 };
 
 typedef enum { TO_UTF8, FROM_UTF8, TO_UTF32, DIRECTION_COUNT } Direction;
 
@@ -99,6 +99,23 @@ static int convert(iconv_t descriptor, Span *in, Buffer *out)
     return problem;
 }
 
+static bool is_ebcdic(const Encoding *encoding)
+{
+    return encoding->unit == 1 && encoding->lf[0] != '\n';
+}
+
+/* Mainframes end lines with NL, which iconv makes U+0085. */
+static void make_new_lines_feeds(Buffer *text, size_t first)
+{
+    size_t kept = first;
+    for (size_t i = first; i < text->length; i++) {
+        const bool is_new_line = span_starts_with(span_from(buffer_span(text), i), "\xc2\x85");
+        i += is_new_line;
+        text->data[kept++] = (char)(is_new_line ? '\n' : text->data[i]);
+    }
+    text->length = kept;
+}
+
 static void pass_unit(const Encoding *encoding, Span *bytes)
 {
     *bytes = span_from(*bytes, span_head(*bytes, encoding->unit).length);
@@ -111,10 +128,15 @@ void encoding_decode(const Encoding *encoding, Span bytes, Buffer *out)
         return;
     }
     iconv_t descriptor = memory_checked(descriptor_for(encoding, TO_UTF8));
+    const size_t first = out->length;
+    const bool has_new_lines =
+        is_ebcdic(encoding) && memchr(bytes.data, EBCDIC_NEW_LINE, bytes.length);
     while (bytes.length > 0 && convert(descriptor, &bytes, out) != 0) {
         buffer_add_char(out, ENCODING_INVALID);
         pass_unit(encoding, &bytes);
     }
+    if (has_new_lines)
+        make_new_lines_feeds(out, first);
 }
 
 Span encoding_decoded(const Encoding *encoding, Span bytes, Arena *arena)
@@ -249,6 +271,8 @@ Span encoding_line_feed(const Encoding *encoding)
 
 static bool is_line_unit(const Encoding *encoding, const char *at)
 {
+    if (is_ebcdic(encoding) && *at == EBCDIC_NEW_LINE)
+        return true;
     if (encoding->unit == 0)
         return is_line_end(*at);
     return (*at == encoding->lf[0] && memcmp(at, encoding->lf, encoding->unit) == 0) ||

@@ -31,6 +31,7 @@ typedef enum {
     FAULT_UNTRACED,
     FAULT_SHORT,
     FAULT_SKIPPED_TIME,
+    FAULT_CODE,
     FAULT_ELSEWHERE = 255, /* never stored: the record is another run's, or another instance's */
 } Fault;
 

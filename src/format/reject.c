@@ -88,6 +88,8 @@ const char *reject_reason(const Converter *converter, Fault code, Arena *arena)
     case FAULT_ZONE:
         return arena_printf(arena, "a %s column would lose the time zone",
                             type_kind_name(type->kind));
+    case FAULT_CODE:
+        return "as a number this would read differently, and the column's type rests on a sample";
     case FAULT_SKIPPED_TIME:
         return "no such time in time_zone, whose clocks went forward over it";
     case FAULT_UNTRACED:

@@ -41,12 +41,9 @@ static Profile *profile_of(Span text)
 {
     Profile *profile = memory_zeroed(1, sizeof *profile);
     while (text.length > 0 && profile->lines < MOST_LINES) {
-        size_t length = 0;
-        while (length < text.length && !is_line_end(text.data[length]))
-            length++;
-        if (span_trim(span_head(text, length)).length > 0 && text.data[0] != '#')
-            add_line(profile, span_head(text, length));
-        text = span_from(text, MIN(length + 1, text.length));
+        const Span line = span_take_line(&text);
+        if (span_trim(line).length > 0 && line.data[0] != '#')
+            add_line(profile, line);
     }
     return profile;
 }
@@ -114,12 +111,15 @@ size_t cuts_suggest(Span text, Arena *arena, Cut **cuts)
         const bool is_tail = count > 0 && first - gap == 1 && !is_right &&
                              profile->filled[gap - 1] * 20 < profile->lines &&
                              profile->filled[first] <= profile->filled[gap - 1];
-        const size_t start = gap == 0                ? 0
-                             : !is_right             ? first
-                             : was_right             ? gap
-                                                     : MAX(gap, first - MIN(first, SPARE_DIGITS));
+        const size_t start = gap == 0    ? 0
+                             : !is_right ? first
+                             : was_right ? gap
+                                         : MAX(gap, first - MIN(first, SPARE_DIGITS));
         if (count > 0)
-            list[count - 1].end = (uint32_t)(is_tail ? at : is_right ? start : was_right ? gap : first - 1);
+            list[count - 1].end = (uint32_t)(is_tail     ? at
+                                             : is_right  ? start
+                                             : was_right ? gap
+                                                         : first - 1);
         if (!is_tail)
             list[count++] = (Cut){(uint32_t)start, (uint32_t)at};
         was_right = is_right;

@@ -15,7 +15,10 @@ static bool has_blobs(const DbTable *table)
 
 static bool check_encoding(const Sample *sample, const Dialect *dialect, Error *error)
 {
+    enum { TAR_MAGIC_AT = 257 };
     const Span text = buffer_span(&sample->text);
+    if (text.length > TAR_MAGIC_AT && span_starts_with(span_from(text, TAR_MAGIC_AT), "ustar"))
+        return error_refuse(error, "%s is a tar archive; unpack it", sample->path);
     size_t zeros = 0;
     for (size_t i = 0; i < text.length && i < 200; i++)
         zeros += text.data[i] == '\0';
@@ -27,19 +30,14 @@ static bool check_encoding(const Sample *sample, const Dialect *dialect, Error *
                             text.data[0] ? "utf-16le" : "utf-16be");
     Span rest = text;
     for (uint64_t i = 0; i < LINES_CHECKED && rest.length > 0 && !has_blobs(sample->table); i++) {
-        size_t length = 0;
-        while (length < rest.length && !is_line_end(rest.data[length]))
-            length++;
-        const Span line = span_head(rest, length);
+        const Span line = span_take_line(&rest);
         if (!utf8_is_ascii(line) && !utf8_is_valid(line))
-            return error_refuse(error,
-                                "%s:%" PRIu64 ": bytes that are not valid in the encoding %s; set "
-                                "encoding to the one that the file was saved in%s",
-                                sample->path, sample->line + i, encoding_name(&dialect->encoding),
-                                dialect->encoding.kind == ENCODING_UTF8 ? ", such as windows-1252"
-                                                                        : "");
-        rest = span_from(rest, length);
-        rest = span_from(rest, span_starts_with(rest, "\r\n") ? 2 : rest.length > 0);
+            return error_refuse(
+                error,
+                "%s:%" PRIu64 ": bytes that are not valid in the encoding %s; set "
+                "encoding to the one that the file was saved in%s",
+                sample->path, sample->line + i, encoding_name(&dialect->encoding),
+                dialect->encoding.kind == ENCODING_UTF8 ? ", such as encoding=windows-1252" : "");
     }
     return true;
 }
@@ -48,9 +46,8 @@ static bool check_encoding(const Sample *sample, const Dialect *dialect, Error *
 static bool take_sep_line(Sample *sample, Dialect *dialect)
 {
     Span rest = buffer_span(&sample->text);
-    const size_t length = strcspn(rest.data, "\r\n");
     const bool quoted = span_starts_with(rest, "\"");
-    const Span line = span_from(span_head(rest, length), quoted);
+    const Span line = span_from(span_take_line(&rest), quoted);
     if (line.length < strlen("sep=x") || !span_is(span_head(line, 4), "sep="))
         return false;
     const char mark[] = {line.data[4], '\0'};
@@ -59,8 +56,6 @@ static bool take_sep_line(Sample *sample, Dialect *dialect)
         return false;
     if (!sample->task->values[OPTION_DELIMITER].given)
         dialect_set_delimiter(dialect, mark);
-    rest = span_from(rest, length);
-    rest = span_from(rest, span_starts_with(rest, "\r\n") ? 2 : rest.length > 0);
     buffer_drop_front(&sample->text, sample->text.length - rest.length);
     sample->line++;
     return true;
@@ -118,6 +113,16 @@ static bool detect_fields(Sample *sample, LayoutChoice *choice, Error *error)
                                sample->path, MOST_FIELDS));
 }
 
+static bool check_record_length(const Sample *sample, const Dialect *dialect, Error *error)
+{
+    Span rest = buffer_span(&sample->text);
+    const Span first = span_take_line(&rest);
+    return dialect->record_length == 0 || utf8_count(first) != dialect->record_length ||
+           rest.length <= 3 || !is_line_end(rest.data[0]) ||
+           error_refuse(error, "%s has a line end after its first record; leave out record_length",
+                        sample->path);
+}
+
 bool detect_layout(const TaskSettings *task, const Source *source, const DbTable *table,
                    Arena *arena, LayoutChoice *choice, Error *error)
 {
@@ -137,7 +142,7 @@ bool detect_layout(const TaskSettings *task, const Source *source, const DbTable
         check_encoding(&sample, dialect, error);
     if (dialect->format == FORMAT_FIXED) {
         choice->field_count = dialect->cut_count;
-        ok = ok &&
+        ok = ok && check_record_length(&sample, dialect, error) &&
              (dialect->cut_count > 0 ||
               error_refuse(error, "format=fixed needs the place of each column, as in "
                                   "name.at=1-20; gantry init with format=fixed suggests them"));

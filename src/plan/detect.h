@@ -20,11 +20,12 @@ bool detect_header(const Reading *reading, LayoutChoice *choice, Error *error);
 
 /* How a record differs from those below it, in the columns that hold figures or codes there. */
 typedef struct {
-    size_t words;         /* it has a word above figures */
-    size_t figures;       /* or a figure */
-    size_t labels;        /* of those, a year or a date above something else */
-    size_t hints_for;     /* a word above codes */
-    size_t hints_against; /* a value that recurs below, or has the shape of those below */
+    size_t words;           /* it has a word above figures */
+    size_t figures;         /* or a figure */
+    size_t labels;          /* of those, a year or a date above something else */
+    size_t hints_for;       /* a word above codes */
+    size_t hints_against;   /* a value that recurs below, or has the shape of those below */
+    size_t blanks, markers; /* it has nothing, or NA and the like, above figures; a corner aside */
     size_t typed_columns;
 } Contrast;
 

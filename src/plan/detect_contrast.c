@@ -16,8 +16,8 @@ typedef struct {
 
 static bool is_placeholder(Span text)
 {
-    static const char *const words[] = {"na", "n/a", "#n/a", "nan", "null", "none", "nil",
-                                        "-",  "--",  ".",    "?",   "\\n",  "inf",  "-inf"};
+    static const char *const words[] = {"na", "n/a", "#n/a", "nan", "null", "none", "nil", "-",
+                                        "--", ".",   "..",   "...", "?",    "\\n",  "inf", "-inf"};
     for (size_t i = 0; i < COUNT_OF(words) && text.length <= 4; i++)
         if (span_is(text, words[i]))
             return true;
@@ -26,7 +26,7 @@ static bool is_placeholder(Span text)
 
 static bool is_figure(Span text)
 {
-    if (span_starts_with(text, "$"))
+    if (text.length > 1 && strchr("$<>", text.data[0]))
         text = span_from(text, 1);
     text.length -= text.length > 1 && text.data[text.length - 1] == '%';
     return span_is(text, "true") || span_is(text, "false") || figure_is_one(text);
@@ -125,8 +125,11 @@ Contrast detect_contrast(const Reading *reading, size_t record)
         const bool typed = column.filled > 0 && column.figures * 5 >= column.filled * 4;
         const bool coded = column.filled > 0 && column.coded == column.filled;
         contrast.typed_columns += typed;
-        if (is_placeholder(top))
+        if (is_placeholder(top)) {
+            *(top.length ? &contrast.markers : &contrast.blanks) +=
+                typed && (field > 0 || top.length);
             continue;
+        }
         const bool is_set_apart =
             column.quoted == 0 && typed && field < reading_width(reading, record) &&
             block_is_quoted(&reading->dialect, reading_raw(reading, record, field));
@@ -148,6 +151,8 @@ Contrast detect_contrast(const Reading *reading, size_t record)
 
 bool detect_stands_out(Contrast contrast)
 {
+    if (contrast.markers > 0 && contrast.words <= contrast.markers)
+        return false;
     if (contrast.figures > contrast.labels)
         return contrast.words + contrast.labels / 4 > 2 * (contrast.figures - contrast.labels) &&
                contrast.hints_against == 0;

@@ -118,7 +118,7 @@ static bool is_convincing(const Reading *reading)
                 (reading->usual_fields > 2 && contrast.typed_columns < reading->usual_fields - 1));
     return quoted > 0 || (detect_stands_out(contrast) && contrast.typed_columns > 0) ||
            (2 * contrast.typed_columns + (reading->usual_fields > 2) > reading->usual_fields &&
-            (!has_title || reading->usual_fields > 3));
+            !has_title);
 }
 
 static bool choose(Reading *readings, size_t first, size_t end, Reading **best, Error *error)
@@ -168,6 +168,19 @@ static bool check_not_fixed(const Reading *best, const Sample *sample, Error *er
         best && best->dialect.delimiter[0] == ' ' ? "delimiter=space" : "format=delimited");
 }
 
+/* "Product name" above "Pixel 7" is as likely one column as two. */
+static bool check_not_two_words(const Reading *best, Error *error)
+{
+    if (!best || best->dialect.delimiter[0] != ' ' || best->usual_fields != 2 ||
+        best->names_known > 1 || sample_holds(best->sample, "\"") ||
+        detect_contrast(best, best->start).words == 0)
+        return true;
+    return error_refuse(error,
+                        "%s can be read as two columns or as one; set delimiter=space for two, or "
+                        "delimiter=comma for one",
+                        best->sample->path);
+}
+
 bool detect_delimiter(Reading *reading, Sample *sample, const Dialect *dialect, Error *error)
 {
     if (dialect->delimiter_length > 0) {
@@ -187,7 +200,7 @@ bool detect_delimiter(Reading *reading, Sample *sample, const Dialect *dialect, 
         if (best)
             break;
     }
-    ok = ok && check_not_fixed(best, sample, error);
+    ok = ok && check_not_fixed(best, sample, error) && check_not_two_words(best, error);
     if (!best || (best->usual_fields == 1 && best->names_known < 2)) {
         best = &readings[0];
         reading_take_as_one_column(best);

@@ -67,11 +67,44 @@ static bool refuse_as_row(const Reading *reading, size_t record, size_t header, 
     return reading_blame(reading, record, error);
 }
 
+/* A comment, or a line like "Balance:,63.86". */
+static bool is_remark(const Reading *reading, size_t record)
+{
+    const Span first = reading_field(reading, record, 0);
+    return reading_is_comment(reading, record) ||
+           (first.length > 1 && first.data[first.length - 1] == ':' &&
+            reading_count_filled(reading, record) <= 2);
+}
+
+/* Narrower records that lead straight to the header may be a table of their own. */
+static bool check_no_table_above(const Reading *reading, size_t header, Error *error)
+{
+    size_t rows = 0;
+    for (size_t record = 0; record < header; record++)
+        rows += reading_count_filled(reading, record) > 1 && !reading_is_comment(reading, record);
+    const size_t last = header - 1;
+    if (rows > MOST_ROWS_ABOVE_A_GAP)
+        return refuse_as_row(reading, last, header, error);
+    if (header == 0 || reading_count_filled(reading, last) < 2 || is_remark(reading, last))
+        return true;
+    const Trial trial = try_as_row(reading, last);
+    bool has_figure = false;
+    for (size_t i = 0; i < reading_width(reading, last); i++)
+        has_figure |= figure_is_one(reading_field(reading, last, i));
+    const bool has_twin = last > 0 &&
+                          reading_width(reading, last - 1) == reading_width(reading, last) &&
+                          reading_count_filled(reading, last - 1) > 1;
+    return !((has_twin && has_figure) || (trial.fit > 0 && trial.misfit == 0)) ||
+           refuse_as_row(reading, last, header, error);
+}
+
 static bool check_titles(const Reading *reading, size_t header, Error *error)
 {
     const bool has_table = reading->sample->table->exists;
+    if (!check_no_table_above(reading, header, error))
+        return false;
     for (size_t record = 0; record < header; record++) {
-        if (reading_is_empty(reading, record) || reading_is_comment(reading, record) ||
+        if (reading_is_empty(reading, record) || is_remark(reading, record) ||
             reading_width(reading, record) != reading_width(reading, header))
             continue;
         const size_t filled = reading_count_filled(reading, record);
@@ -80,9 +113,9 @@ static bool check_titles(const Reading *reading, size_t header, Error *error)
             const Contrast contrast = detect_contrast(reading, record);
             trial = (Trial){contrast.figures, contrast.words};
         }
-        const bool is_set_off =
-            !has_table && reading_is_empty(reading, header - 1) &&
-                                (is_sparse(reading, record) || (filled == 2 && trial.fit == 0 && reading->usual_fields > 2));
+        const bool is_set_off = !has_table && reading_is_empty(reading, header - 1) &&
+                                (is_sparse(reading, record) ||
+                                 (filled == 2 && trial.fit == 0 && reading->usual_fields > 2));
         if (trial.misfit == 0 && (trial.fit > 0 || filled > 1) && !is_set_off &&
             (has_table || trial.fit > 0 || !is_sparse(reading, record)))
             return refuse_as_row(reading, record, header, error);
@@ -135,14 +168,15 @@ static bool judge_first_record(const Reading *reading, size_t record, bool *head
 {
     const Contrast contrast = detect_contrast(reading, record);
     const size_t filled = reading_count_filled(reading, record);
-    *header = detect_stands_out(contrast) ||
-              (contrast.figures == 0 && contrast.hints_against == 0 && filled > 0);
+    *header =
+        detect_stands_out(contrast) ||
+        (contrast.figures + contrast.hints_against + contrast.markers + contrast.blanks == 0 &&
+         filled > 0);
     const size_t plain_figures = contrast.figures - contrast.labels;
     const bool is_row =
         plain_figures > 0
             ? plain_figures >= 3 * contrast.words && plain_figures >= contrast.labels
-            : contrast.words == 0 &&
-                  (contrast.labels == 1 || contrast.hints_against > 1 + 2 * contrast.hints_for);
+            : contrast.words == 0 && contrast.hints_against > 1 + 2 * contrast.hints_for;
     if (*header || filled == 0 || (is_row && !could_head_a_matrix(reading, record)))
         return true;
     error_refuse(error, "this could be a header or a row; set header to true or false");
@@ -154,8 +188,9 @@ static bool refuse_odd_start(const Reading *reading, size_t record, Error *error
     const size_t width = reading_width(reading, record);
     if (width > 1 && width < reading->usual_fields)
         error_refuse(error,
-                     "this line has %zu fields, and most have %zu. If it is a header that lacks a "
-                     "name, or a title, set skip=%" PRIu64 " and header",
+                     "this line has %zu fields, and most have %zu. Add skip=%" PRIu64
+                     " to pass over it; "
+                     "if it is a header that lacks a name, also header=false",
                      width, reading->usual_fields, reading_line(reading, record));
     else
         error_refuse(error,
@@ -240,6 +275,21 @@ static bool is_plain_preamble(const Reading *reading, size_t top, size_t end)
     return true;
 }
 
+/* Its commas may give a title as many fields as the header below it, but they have spaces. */
+static bool is_prose_title(const Reading *reading, size_t record)
+{
+    const size_t next = record + 1;
+    bool is_prose = reading_width(reading, record) > 1 && next < reading->block.record_count &&
+                    reading_is_usual(reading, next);
+    for (size_t i = 1; is_prose && i < MIN(reading_width(reading, record), reading->usual_fields);
+         i++)
+        is_prose =
+            span_starts_with(block_raw_field(&reading->block, &reading->dialect, record, i), " ") &&
+            !span_starts_with(block_raw_field(&reading->block, &reading->dialect, next, i), " ");
+    const Contrast contrast = is_prose ? detect_contrast(reading, next) : (Contrast){0};
+    return contrast.words > 0 && contrast.words == contrast.typed_columns && contrast.figures == 0;
+}
+
 /* Moves `*first` from the first record that is no comment to where the table begins. */
 static bool find_table(const Reading *reading, size_t *first, Error *error)
 {
@@ -251,12 +301,29 @@ static bool find_table(const Reading *reading, size_t *first, Error *error)
     const Contrast contrast = detect_contrast(reading, full);
     const size_t above = previous_filled(reading, full);
     const bool is_row = contrast.figures > 0 || contrast.hints_against > 0;
-    if (detect_stands_out(contrast))
+    /* A header may have blank cells, and its first row a word where others have figures. */
+    const bool may_head = above != SIZE_MAX && above + 1 == full && !is_remark(reading, above) &&
+                          reading_width(reading, above) == reading->usual_fields &&
+                          reading_count_filled(reading, above) > 1 &&
+                          (contrast.typed_columns < 2 || contrast.words < contrast.typed_columns);
+    /* One word above lines with one delimiter may well head one column. */
+    const bool may_be_one =
+        above != SIZE_MAX && above + 1 == full && reading_width(reading, above) == 1 &&
+        !reading_is_comment(reading, above) &&
+        (reading->usual_fields == 2 || !memchr(reading_field(reading, above, 0).data, ' ',
+                                               reading_field(reading, above, 0).length));
+    if (is_prose_title(reading, full))
+        *first = full + 1;
+    else if (detect_stands_out(contrast) && may_head && above == top && header->given)
+        *first = above;
+    else if (detect_stands_out(contrast) && may_head)
+        return refuse_as_row(reading, above, full, error);
+    else if (detect_stands_out(contrast))
         *first = full;
     else if (is_row && above != SIZE_MAX && has_usual_width(reading, above) &&
              detect_stands_out(detect_contrast(reading, above)))
         *first = above;
-    else if ((!is_row || header->given) && is_plain_preamble(reading, top, full))
+    else if (!is_row && !may_be_one && is_plain_preamble(reading, top, full))
         *first = full;
     else if (is_row && reading_count_filled(reading, top) > reading->usual_fields &&
              detect_stands_out(detect_contrast(reading, top)))
@@ -265,7 +332,7 @@ static bool find_table(const Reading *reading, size_t *first, Error *error)
              (!has_usual_width(reading, top) ||
               (reading_count_filled(reading, top) == 1 && !is_row)))
         return refuse_odd_start(reading, top, error);
-    return check_titles(reading, *first, error) &&
+    return check_titles(reading, MIN(*first, full), error) &&
            (*first != full || check_no_later_header(reading, full, error));
 }
 

@@ -107,6 +107,7 @@ static void consider_spaces(Reading *reading, Reading *trial, bool is_set)
     dialect.padded = true;
     if (strcmp(dialect.delimiter, " ") == 0) {
         if (flaws(try_dialect(trial, reading, dialect)) < flaws(reading) ||
+            (flaws(trial) == flaws(reading) && trial->usual_records > reading->usual_records) ||
             (!is_set && flaws(trial) == flaws(reading) &&
              trial->usual_fields < reading->usual_fields))
             adopt(reading, trial);

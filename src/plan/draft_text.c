@@ -15,6 +15,7 @@ typedef struct {
     Buffer *out;
     Arena arena;
     bool written[OPTION_COUNT];
+    const char **squashed; /* the fields' names */
 } Writer;
 
 static void put(Writer *writer, OptionId id, const char *value, const char *comment)
@@ -116,9 +117,12 @@ static void add_found(Writer *writer, const Converter *converter, const ColumnSe
     const char *field = layout->names[converter->field];
     const bool is_placed =
         column && (column->values[OPTION_FROM].given || column->values[OPTION_AT].given);
+    size_t alike = 0;
+    for (size_t i = 0; i < layout->choice.field_count; i++)
+        alike += strcmp(writer->squashed[i], writer->squashed[converter->field]) == 0;
     if (layout->choice.header && !is_placed &&
-        strcmp(names_simplify(field, &writer->arena), converter->name) != 0 &&
-        strcmp(field, converter->name) != 0)
+        (alike > 1 || (strcmp(names_simplify(field, &writer->arena), converter->name) != 0 &&
+                       strcmp(field, converter->name) != 0)))
         add_attribute(writer, line, "from",
                       arena_printf(&writer->arena, "%zu", converter->field + 1));
     if (found->date_format && found->date_format[0] && !is_set(writer, column, OPTION_DATE_FORMAT))
@@ -160,8 +164,9 @@ static size_t list_planned(Writer *writer, Line *lines, bool *listed)
         buffer_add_text(&line, column && column->values[OPTION_TYPE].given &&
                                        !option_is(&column->values[OPTION_TYPE], "auto")
                                    ? column->values[OPTION_TYPE].text
-                               : plan->table->exists ? "auto"
-                                                     : type_name(&converter->type).text);
+                               : plan->table->exists || writer->draft->is_sample
+                                   ? "auto"
+                                   : type_name(&converter->type).text);
         const size_t bare = line.length;
         add_given(writer, column, &line);
         if (is_field && plan->table->exists && !column && !found->note)
@@ -202,6 +207,8 @@ static void put_columns(Writer *writer, const char *name)
         width = MAX(width, (int)MIN(utf8_count(span_of(lines[i].name)), WIDEST_NAME));
     if (count > 0)
         buffer_printf(writer->out, "\n[columns %s]\n", name);
+    if (count > 0 && writer->draft->is_sample && !writer->draft->table->exists)
+        buffer_add_text(writer->out, "; The load infers each auto from every record.\n");
     for (size_t i = 0; i < count; i++) {
         if (lines[i].doubt)
             buffer_printf(writer->out, "; %s\n", text_escaped(&writer->arena, lines[i].doubt));
@@ -212,7 +219,10 @@ static void put_columns(Writer *writer, const char *name)
 void draft_text_write(const Draft *draft, const Settings *settings, const TaskSettings *task,
                       Buffer *out)
 {
-    Writer writer = {draft, task, out, {0}, {0}};
+    Writer writer = {.draft = draft, .task = task, .out = out};
+    writer.squashed = ARENA_NEW(&writer.arena, const char *, draft->layout.choice.field_count);
+    for (size_t i = 0; i < draft->layout.choice.field_count; i++)
+        writer.squashed[i] = names_squash(draft->layout.names[i], &writer.arena);
     const char *table = strrchr(draft->table->name, '.');
     const char *name = names_simplify(table ? table + 1 : draft->table->name, &writer.arena);
     name = name[0] ? name : "data";

@@ -41,6 +41,7 @@ static void add_number(NumberEvidence *numbers, bool any_type, Span text, uint64
         testify(&numbers->decimal[numeral.decimal_mark == ','], text, line);
     if (numeral.doubtful_mark)
         testify(&numbers->doubtful[numeral.doubtful_mark == ','], text, line);
+    numbers->has_round_doubt |= numeral.doubtful_mark == '.' && text.data[text.length - 1] == '0';
     if (numeral.thousands_mark)
         numbers->grouped[strchr(EVIDENCE_MARKS, numeral.thousands_mark) - EVIDENCE_MARKS]++;
     else if (!numeral.doubtful_mark)
@@ -169,6 +170,7 @@ static void merge_numbers(NumberEvidence *numbers, const NumberEvidence *other)
     numbers->most_ungrouped = MAX(numbers->most_ungrouped, other->most_ungrouped);
     numbers->fewest_whole_below = MAX(numbers->fewest_whole_below, other->fewest_whole_below);
     numbers->has_code |= other->has_code;
+    numbers->has_round_doubt |= other->has_round_doubt;
     numbers->has_exponent |= other->has_exponent;
     numbers->beyond_integers |= other->beyond_integers;
     numbers->beyond_doubles |= other->beyond_doubles;

@@ -23,6 +23,7 @@ typedef struct {
     uint64_t grouped[EVIDENCE_MARK_COUNT];
     unsigned most_whole, most_decimals, most_significant, most_ungrouped;
     unsigned fewest_whole_below; /* the complement, so that this too is a maximum */
+    bool has_round_doubt;        /* a value like 1.500, whose zero a decimal has little use for */
     bool has_code, has_exponent, beyond_integers, beyond_doubles;
 } NumberEvidence;
 

@@ -214,7 +214,7 @@ static bool refuse_extra_field(const Matcher *matcher, size_t field, Error *erro
         return error_refuse(
             error,
             "field %zu of %zu has no name and no column in %s; to leave it out, set "
-            "extra_fields=ignore",
+            "extra_fields=ignore; if it is part of a value, set delimiter",
             field + 1, matcher->fields.count, table);
     const long column = find_name(&matcher->columns, name, matcher->arena);
     if (column >= 0)

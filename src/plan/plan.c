@@ -144,6 +144,7 @@ static bool make_converter(const TaskSettings *task, const char *source, const D
         .field = (size_t)match->field,
         .required = column->not_null,
         .trim = settings_of_column(task, settings, OPTION_TRIM)->number,
+        .refuses_codes = task->values[OPTION_SAMPLE].number > 0 && type_is_number(found->type.kind),
         .number_style = number_style_of(task, settings, found),
         .date_style = {.round = settings_of_column(task, settings, OPTION_ROUND)->number,
                        .zone = settings_of_column(task, settings, OPTION_TIME_ZONE)->zone},

@@ -1,6 +1,7 @@
 #include "plan/sample.h"
 
 #include "io/reader.h"
+#include "plan/figure.h"
 #include "plan/names.h"
 
 #include <inttypes.h>
@@ -12,6 +13,7 @@ enum {
     FEWEST_LINES = 30, /* besides comments, unless they take more than: */
     MOST_BYTES = 2 << 20,
     MOST_ROWS_ABOVE_NAMES = 30,
+    MOST_COMMENTS = 200,
     LONGEST_QUOTATION = 80,
 };
 
@@ -55,12 +57,19 @@ bool sample_take(Sample *sample, const TaskSettings *task, const Source *source,
     reader.scanner.block_bytes = bytes;
     Block block = {0};
     size_t line_count = 0;
+    bool is_preamble = dialect->format == FORMAT_DELIMITED && !task->values[OPTION_SKIP].given;
     bool ok;
     do {
         ok = reader_next(&reader, &block, error);
         for (size_t i = 0; ok && i < block.record_count && !block.dropped; i++) {
             const Span line = block_record_text(&block, &lines, i, &sample->arena);
             line_count += !span_starts_with(line, "#");
+            /* Of a long run of comments at the start, only the last can matter. */
+            is_preamble &= span_starts_with(line, "# ") || span_starts_with(line, "##");
+            if (is_preamble && block_position(&block, i).line >= start.line + MOST_COMMENTS) {
+                start.line = block_position(&block, i).line;
+                sample->text.length = 0;
+            }
             buffer_add(&sample->text, line);
             buffer_add_text(&sample->text, dialect->record_length ? "\n" : "");
         }
@@ -129,13 +138,24 @@ size_t reading_count_unused(const Reading *reading, size_t first)
 
 static bool counts_up(const Reading *reading, size_t record)
 {
-    enum { FEWEST_STEPS = 2 };
+    enum { FEWEST_FIELDS = 4 };
     const size_t width = reading_width(reading, record);
-    const size_t first = reading_field(reading, record, 0).length == 0;
-    for (size_t i = first; i < width; i++)
-        if (!span_is(reading_field(reading, record, i), text_count(i - first).text))
+    long last = 0;
+    long step = 0;
+    for (size_t i = 1; i < width; i++) {
+        char *end;
+        const char *text =
+            arena_span(&reading->sample->arena, span_head(reading_field(reading, record, i), 9))
+                .data;
+        const long number = strtol(text, &end, 10);
+        step = i == 2 ? number - last : step;
+        if (end == text || *end || (i > 1 && (step <= 0 || number - last != step)))
             return false;
-    return width > first + FEWEST_STEPS;
+        last = number;
+    }
+    const Span corner = reading_field(reading, record, 0);
+    return width >= FEWEST_FIELDS &&
+           (!figure_is_one(corner) || (span_is(corner, "0") && last + 1 == (long)width));
 }
 
 bool reading_counts_columns(const Reading *reading, size_t record)
@@ -161,7 +181,8 @@ bool reading_is_comment(const Reading *reading, size_t record)
     if (line.length == 0 || !(strchr("#%!;", line.data[0]) || span_starts_with(line, "//") ||
                               span_starts_with(line, "--")))
         return false;
-    if (line.data[0] == reading->dialect.delimiter[0] || !line.data[0])
+    if (reading->dialect.format == FORMAT_COPY || line.data[0] == reading->dialect.delimiter[0] ||
+        !line.data[0])
         return false;
     const bool is_hash = line.data[0] == '#';
     const bool is_plain = is_hash && (line.length == 1 || strchr(" #\r\n", line.data[1]));

@@ -57,7 +57,7 @@ Span reading_field(const Reading *reading, size_t record, size_t field);
 size_t reading_count_filled(const Reading *reading, size_t record);
 /* The last fields that are empty in every usual record from `first` on, if there is one. */
 size_t reading_count_unused(const Reading *reading, size_t first);
-/* Whether its fields count up by one, as those of a header of numbers do. */
+/* Whether its fields count up evenly, as those of a header of numbers do. */
 bool reading_counts_columns(const Reading *reading, size_t record);
 bool reading_is_empty(const Reading *reading, size_t record);
 bool reading_is_comment(const Reading *reading, size_t record);

@@ -25,8 +25,10 @@ void verdict_note_surroundings(const Inquiry *inquiry, Surroundings *around)
     const uint64_t points = votes_for(&inquiry->evidence.numbers, AT_POINT);
     const uint64_t commas = votes_for(&inquiry->evidence.numbers, AT_COMMA);
     around->has_decimal_points |= is_numeric(inquiry) && points > commas;
-    around->groups_with_points |= is_numeric(inquiry) && inquiry->evidence.numbers.grouped[AT_POINT];
-    around->groups_with_commas |= is_numeric(inquiry) && inquiry->evidence.numbers.grouped[AT_COMMA];
+    around->groups_with_points |=
+        is_numeric(inquiry) && inquiry->evidence.numbers.grouped[AT_POINT];
+    around->groups_with_commas |=
+        is_numeric(inquiry) && inquiry->evidence.numbers.grouped[AT_COMMA];
     around->has_decimal_commas |= is_numeric(inquiry) && commas > points;
 }
 
@@ -48,6 +50,15 @@ static char find_decimal_mark(const Inquiry *inquiry, Surroundings around)
         return inquiry->decimal_mark;
     if (inquiry->thousands_mark == '.' || inquiry->thousands_mark == ',')
         return inquiry->thousands_mark == '.' ? ',' : '.';
+    /* Beside 750, a program that writes 1.500 is hardly counting decimals. */
+    const bool looks_grouped =
+        points == 0 && commas == 0 && point_in_doubt && !around.groups_with_points &&
+        !around.groups_with_commas && !inquiry->thousands_are_set &&
+        numbers->count > numbers->doubtful[AT_POINT].count &&
+        numbers->most_ungrouped < FOUR_DIGITS &&
+        (numbers->has_round_doubt || (inquiry->kind == TYPE_INTEGER && around.delimiter != ','));
+    if (looks_grouped)
+        return '\0';
     /* No whole number has a decimal comma, so there that is a slip. */
     if (inquiry->kind == TYPE_INTEGER && around.delimiter == ',' && !numbers->grouped[AT_POINT])
         return '.';
@@ -104,10 +115,13 @@ static Type infer_number(const Inquiry *inquiry, const FieldFormat *format, size
     const NumberEvidence *numbers = &inquiry->evidence.numbers;
     const size_t mark = format->decimal_mark == ',';
     const bool has_fraction = numbers->decimal[mark].count + numbers->doubtful[mark].count > 0;
-    /* Telephone numbers and IP addresses come in threes too, but all of one length. */
-    const bool could_be_code = format->thousands_mark && format->thousands_mark != ',' &&
-                               !inquiry->thousands_are_set && !inquiry->decimal_mark &&
-                               !has_fraction && numbers->most_whole == ~numbers->fewest_whole_below;
+    /* Telephone numbers come in threes too, all of one length, and IP addresses in four groups. */
+    const unsigned fewest_whole = ~numbers->fewest_whole_below;
+    const bool could_be_code =
+        !inquiry->thousands_are_set && !inquiry->decimal_mark && !has_fraction &&
+        (format->thousands_mark == '.'
+             ? fewest_whole > 9 && numbers->most_whole <= 12
+             : format->thousands_mark == ' ' && numbers->most_whole == fewest_whole);
     const bool needs_digits = numbers->beyond_doubles && (has_fraction || numbers->has_exponent);
     if (mark_kinds > 1 || votes_for(numbers, !mark) > 0 || could_be_code ||
         (needs_digits && (numbers->has_exponent ||

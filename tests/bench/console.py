@@ -160,6 +160,17 @@ def opening_rejects(rig: Rig, until_still: bool) -> float:
         return shown
 
 
+def previewing(rig: Rig) -> float:
+    """The file is orders and then a hole, which a preview that read on would have to cross."""
+    source = rig.folder / "huge.csv"
+    shutil.copy(rig.orders(100_000), source)
+    os.truncate(source, 10 << 30)
+    (rig.folder / "huge.ini").write_text("[load huge]\nsource = huge.csv\ntarget = huge.db\n")
+    with console(rig, rig.folder / "previewing") as opened:
+        opened.answer("", "No job")
+        return opened.answer(":edit huge.ini\r", "a sample of")
+
+
 def watched_load(rig: Rig) -> Timing:
     with console(rig, rig.folder / "state") as opened:
         watching = True
@@ -196,4 +207,5 @@ def figures(rig: Rig) -> list[Figure]:
         Figure("console: open 500 past runs", "ms", 200, lambda: opening_past_runs(rig)),
         Figure("console: a million rejects, first shown", "ms", 200, lambda: opening_rejects(rig, False)),
         Figure("console: a million rejects, all counted", "ms", 200, lambda: opening_rejects(rig, True)),
+        Figure("console: preview of a 10 GB file", "ms", 200, lambda: previewing(rig)),
     ]

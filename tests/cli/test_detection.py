@@ -56,6 +56,19 @@ test(check, cases={
     "a hash is a value": case("", "#ff0000,1\n#00ff00,2\n", None, tally=(2, 0, 0)),
     "addresses are no header": case("", "a@x.org,red\nb@y.org,red\nc@z.org,blue\n", None, tally=(3, 0, 0)),
 
+    "thousands of comments": parts("## contig\n" * 3000 + "#id\tpart\tqty\n1\tcap\t4\n2\trod\t9\n"),
+    "a title with as many commas": parts("Stock, March, final\nid,part,qty\n1,cap,4\n2,rod,9\n"),
+    "one column of telephone numbers": case("", "phone\n01 23 45 67 89\n06 12 34 56 78\n", None, tally=(2, 0, 0), says=["1 field"]),
+
+    "narrower rows above": refused("id,name\n1,Ann\n2,Bob\nid,name,x\n3,Cy,z\n4,Di,z\n5,Ed,z\n6,Fi,z\n", "skip=3"),
+    "narrower rows above known names": refused("1,Ann\nid,name,x\n3,Cy,z\n", "skip=1", setup="create table t(id integer, name text, x text)"),
+    "a header with blank cells": refused("Name,,Address,\nAnn,Lee,High St,unknown\nBob,Kim,Low St,12345\nCy,Fox,Mid St,23456\n", "skip"),
+    "one column of names": refused("name\nSmith, John\nDoe, Jane\nRoe, Rich\n", "delimiter"),
+    "one column or two": refused("Product name\niPhone 12\nPixel 7\n", "delimiter=space"),
+    "missing values in the first row": refused("Alice,NA,NA\nBob,3,4\nCarol,5,6\n", "set header"),
+    "blanks in the first row": refused("Alice,x,\nBob,y,4\nCarol,z,6\n", "set header"),
+    "one year as a name": refused("Country,2020\nFrance,67.4\nSpain,47.3\n", "set header"),
+    "ages as names": refused("Region,0,1,2\nNorth,51,48,60\nSouth,7,9,8\n", "set header"),
     "one column of decimal commas": refused("price\n1,5\n2,25\n", "delimiter"),
     "a padded title above words": refused("Report,,\nname,town,land\nann,rome,it\n", "skip"),
     "keys and values above": refused("station,ABC\nlat,12\n\nday,mm\n2020-01-01,1\n2020-01-02,2\n2020-01-03,4\n", "skip=3"),
@@ -88,7 +101,7 @@ INFERRED = {
     "both marks": (["1.5", '"2,5"'], "text", ["1.5", "2,5"]),
     "three decimals": (["1.234", "2.500"], "decimal", False),
     "telephone numbers": (["123 456 789", "987 654 321"], "text", None),
-    "IP addresses": (["192.168.100.200", "172.168.100.101"], "text", None),
+    "IP addresses": (["192.168.100.200", "10.168.100.101"], "text", None),
     "dates": (["2021-03-05", "2021/3/6"], "date", ["2021-03-05", "2021-03-06"]),
     "day first, settled late": (["05/03/2021"] * 200000 + ["27/03/2021"], "date", ["2021-03-05"] * 200000 + ["2021-03-27"]),
     "month first": (["5/3/2021", "3/27/2021"], "date", ["2021-05-03", "2021-03-27"]),
@@ -144,6 +157,9 @@ test(check, on=EVERY, cases={
     "a point after commas": case(AMOUNTS, "id,v\n1,1.480\n", [(1480,)], query=TIMES_1000),
     "a mark that is set": case(AMOUNTS, "id;v\n1;1.480\n2;2,5\n", [(1480000,), (2500,)], "decimal_mark=comma", query=TIMES_1000),
     "another column settles the thousands": case("", "a;b\n1.200;1.480,25\n", [(1200,)], query="select a from t"),
+    "thousands among plain numbers": refused("id\tbody\n750\ta\n12.000\tb\n", "id.decimal_mark", setup=PAIR),
+    "a code after the sample": case("", "id,v\n1,1\n2,007\n3,+49\n", [(1, 1)], "sample=1", exit=1),
+    "a name that the server has": case("", "xmin,b\n1,2\n", [(1, 2)]),
     "a sample": case("", "id,v\n1,1\n2,2\n3,x\n", [(1, 1), (2, 2)], "sample=2", exit=1),
     "markers of NULL": case("", "id,v\n1,NA\n2,5\n", [(1, None), (2, 5)], "null=NA"),
     "a doubt is told": case("", "id,v\n1,05/03/2021\n", [(1, "05/03/2021")], says=["v stays text", "v.date_format"]),
@@ -185,6 +201,7 @@ def times_without_an_offset_are_in_time_zone(box):
 
 @test(on=EVERY, cases={
     "semicolons": ("Report;;\n\nOrder No;Unit Price;Größe;Größe\n1;1.480,25;a;27.03.2021\n".encode("cp1252"), ["encoding=cp1252"]),
+    "like names": (b"Size,size,a b,a_b\n1,2,3,4\n", []),
     "no header": (b"1|'a;b'|\n2|'c'|\n", []),
     "spaces": (b'id,  s\n1, "a, b"\n2,"c"\n', ["s.null=#N/A", "rate=9000/s", "name=my job"]),
     "fixed": (b"code name     qty\nA1   cap        4\nB22  big rod  119\n", ["format=fixed"]),
@@ -198,6 +215,14 @@ def what_init_prints_loads_the_same(box, source, settings):
     else:
         box.gantry("load", "my ;data.txt", box.db.target, "table=u", *settings)
         same(box.rows(), box.rows("select * from u order by 1"))
+
+
+@test(on=(Postgres,))
+def money_takes_no_comma_for_a_thousands_mark_that_is_none(box):
+    box.db.script("create table t(id integer, m money)")
+    box.write("in.csv", "id;m\n1;1,50\n2;$1,200.50\n")
+    box.load(exit=1)
+    same(box.rows("select id, m::numeric from t"), [(2, 1200.5)])
 
 
 @test(on=(Postgres,))

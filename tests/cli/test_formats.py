@@ -49,6 +49,9 @@ test(check, on=EVERY, cases={
     "copy text": case(PAIR, '1\ta\\tb\\nc\\\\\n2\t\\N\n3\t\n4\t"q"\\\\N\n5\t\\303\\xa9\\.\n6\ta\\\tb\\\nc\n\\.\n',
                       [(1, "a\tb\nc\\"), (2, None), (3, ""), (4, '"q"\\N'), (5, "é."), (6, "a\tb\nc")], "format=copy",
                       tally=(6, 0, 1)),
+    "copy text has no comments or empty rows": case("create table t(a text, b text)", "# z\tx\n\t\n", [("", ""), ("# z", "x")], "format=copy"),
+    "a mainframe's line ends": case(PAIR, "id,body\x851,a\x85".encode("cp037"), [(1, "a")], "encoding=ibm037"),
+    "record_length, and line ends": case(PAIR, "001a     \n002b     \n", [], *FIXED, "record_length=9", exit=2, says=["leave out"]),
     "copy text into a new table": case("", "a\t1\nb\t\\N\n", [("a", 1), ("b", None)], "format=copy"),
 })
 

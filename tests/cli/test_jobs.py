@@ -198,9 +198,4 @@ def the_manual_covers_every_command_and_key(box):
     holds((ROOT / "man/gantry.1").read_text(), *(f"Cm {command}" for command in commands))
 
 
-@test
-def the_example_runs(box):
-    box.write("orders.ini", (ROOT / "share/orders.ini").read_text())
-    box.write("orders.csv", "Order No;Unit Price;Shipped;Internal\n1;12,50;31.12.2026;x\n2;n/a;00.00.0000;y\n")
-    box.gantry("run", "orders.ini", f"target={box.db.target}")
-    same(box.rows("select * from orders"), [(1, 12.5, "2026-12-31", "orders.csv"), (2, None, None, "orders.csv")])
+

@@ -125,7 +125,8 @@ def it_survives_any_size_and_a_suspension(box):
     terminal.see("stopped by the operator")
     modes = {"Jobs": ("1",), "Rejects": ("2",), "fields": ("Enter",), "bytes": ("x",), "correct": ("e",),
              "log": ("C-c", "4"), "help": ("?",), "filter": ("/", "j"), "question": ("C-c", "1", "d"),
-             "pane": ("n", ":", "x")}
+             "guide": ("n", "n"), "guide's preview": ("Enter",), "typing": ("C-c", "C-c", "1", "e"),
+             "editor": ("Escape",), "pane": ("1", ":", "x")}
     for keys in modes.values():
         terminal.press(*keys)
         for width, height in ((1, 1), (2, 2), (7, 3), (12, 5), (30, 6), (45, 9), (200, 60), (80, 24)):
