@@ -230,7 +230,7 @@ static void run(Console *console, const char *hint, const char *file)
     console->signals = take_ending_signals();
     refresh_runs(console);
     greet(console, hint, file);
-    Key key;
+    Key key = {0};
     for (Event event; (event = next_event(console, EVENT_CHALLENGE, &key)) != EVENT_END;) {
         /* Keys typed ahead must find each view as if it had been drawn. */
         if (!key.is_pasted)

@@ -80,9 +80,7 @@ static void put_text(Draft *draft, const TaskSettings *task)
 static void put_value(const Plan *plan, const Value *value, Buffer *cell, Arena *arena)
 {
     const bool is_number = value->kind >= VALUE_INTEGER && value->kind <= VALUE_FLOAT;
-    buffer_add_char(cell, value->kind == VALUE_NULL ? CELL_NULL
-                          : is_number               ? CELL_NUMBER
-                                                    : CELL_TEXT);
+    buffer_add_char(cell, (char)(value->kind == VALUE_NULL ? CELL_NULL : is_number ? CELL_NUMBER : CELL_TEXT));
     char *room = buffer_room(cell, NUMBER_TEXT_SIZE + DATETIME_TEXT_SIZE);
     if (value->kind == VALUE_NULL)
         buffer_add_text(cell, "NULL");

@@ -20,8 +20,10 @@ static void leave_alone(void *name)
 /* False if the set has it already. */
 static bool add_name(void **set, const char *name, Arena *arena)
 {
-    return !tfind(name, set, compare_names) &&
-           memory_checked(tsearch(arena_strdup(arena, name), set, compare_names));
+    if (tfind(name, set, compare_names))
+        return false;
+    memory_checked(tsearch(arena_strdup(arena, name), set, compare_names));
+    return true;
 }
 
 static void clear_old_runs(Arena *lasting)

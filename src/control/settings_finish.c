@@ -30,7 +30,7 @@ bool settings_passes_through(const char *text)
 static void check_passing(const OptionValue *values, OptionId id, size_t line,
                           Diagnostics *diagnostics)
 {
-    if (values[id].given && !settings_passes_through(values[id].text))
+    if (values[id].text && !settings_passes_through(values[id].text))
         diagnostics_add(diagnostics, line,
                         "with pass_through_mode, %s may hold only digits, controls, space and "
                         "!\"#$%%&'()*+,-./:;<=>?, since any other byte may be half a character",

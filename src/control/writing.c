@@ -22,7 +22,7 @@ static const char *enclosed(const char *value, bool needs_quotes, Arena *arena)
     buffer_add_text(&out, quote);
     for (const char *c = value; *c; c++) {
         buffer_add_text(&out, strncmp(c, "${", 2) == 0 ? "$" : "");
-        buffer_add_char(&out, is_line_end(*c) ? ' ' : *c);
+        buffer_add_char(&out, (char)(is_line_end(*c) ? ' ' : *c));
     }
     buffer_add_text(&out, quote);
     return arena_adopt(arena, buffer_text(&out));

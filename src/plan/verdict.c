@@ -96,7 +96,7 @@ static char find_thousands_mark(const Inquiry *inquiry, char decimal_mark, size_
         if (inquiry->thousands_are_set && votes > 0 && EVIDENCE_MARKS[i] != inquiry->thousands_mark)
             ++*kinds;
     }
-    return inquiry->thousands_are_set ? inquiry->thousands_mark : found;
+    return (char)(inquiry->thousands_are_set ? inquiry->thousands_mark : found);
 }
 
 static const char *doubt_about_number(const Inquiry *inquiry, Arena *arena)
