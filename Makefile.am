@@ -44,9 +44,9 @@ libgantry_a_SOURCES = \
 	src/control/option_parse.c src/control/option_table.c src/control/setting_list.c \
 	src/control/setting_list.h src/control/settings.c src/control/settings.h \
 	src/control/settings_finish.c src/control/writing.c src/control/writing.h \
-	src/io/reader.c src/io/reader.h src/io/source.c src/io/source.h src/io/source_list.c \
-	src/io/source_list.h src/io/transcoder.c src/io/transcoder.h src/io/unpacker.c \
-	src/io/unpacker.h \
+	src/io/intake.c src/io/intake.h src/io/reader.c src/io/reader.h src/io/source.c \
+	src/io/source.h src/io/source_list.c src/io/source_list.h src/io/spool.c src/io/spool.h \
+	src/io/transcoder.c src/io/transcoder.h src/io/unpacker.c src/io/unpacker.h \
 	src/db/db.c src/db/db.h src/db/ledger.c src/db/ledger.h src/db/postgres.c src/db/postgres.h \
 	src/db/postgres_arrays.c src/db/postgres_describe.c src/db/postgres_encode.c \
 	src/db/postgres_encoding.c src/db/postgres_lookout.c src/db/postgres_refusal.c \
@@ -56,25 +56,26 @@ libgantry_a_SOURCES = \
 	src/plan/detect_contrast.c src/plan/detect_delimiter.c src/plan/detect_header.c \
 	src/plan/detect_quoting.c src/plan/draft.c src/plan/draft.h src/plan/draft_text.c \
 	src/plan/draft_text.h src/plan/evidence.c src/plan/evidence.h src/plan/figure.c \
-	src/plan/figure.h src/plan/keys.c src/plan/keys.h src/plan/layout.c src/plan/layout.h \
-	src/plan/layout_store.c src/plan/match.c src/plan/match.h src/plan/names.c src/plan/names.h \
-	src/plan/partition.c src/plan/partition.h src/plan/plan.c src/plan/plan.h src/plan/resume.c \
-	src/plan/resume.h src/plan/sample.c src/plan/sample.h src/plan/study.c src/plan/study.h \
-	src/plan/tally.c src/plan/tally.h src/plan/verdict.c src/plan/verdict.h \
-	src/run/channel.c src/run/channel.h src/run/err_file.c src/run/err_file.h src/run/folder.c \
-	src/run/folder.h src/run/journal.c src/run/journal.h src/run/journal_reader.c \
-	src/run/journal_reader.h src/run/lineage.c src/run/lineage.h src/run/load_state.c \
-	src/run/load_state.h src/run/status.c src/run/status.h src/run/status_json.c src/run/verb.c \
-	src/run/verb.h \
+	src/plan/figure.h src/plan/framing.c src/plan/framing.h src/plan/head.c src/plan/head.h \
+	src/plan/keys.c src/plan/keys.h src/plan/layout.c src/plan/layout.h src/plan/layout_store.c \
+	src/plan/match.c src/plan/match.h src/plan/names.c src/plan/names.h src/plan/partition.c \
+	src/plan/partition.h src/plan/plan.c src/plan/plan.h src/plan/resume.c src/plan/resume.h \
+	src/plan/sample.c src/plan/sample.h src/plan/study.c src/plan/study.h src/plan/tally.c \
+	src/plan/tally.h src/plan/verdict.c src/plan/verdict.h \
+	src/run/channel.c src/run/channel.h src/run/err_file.c src/run/err_file.h \
+	src/run/feed_note.c src/run/feed_note.h src/run/folder.c src/run/folder.h src/run/journal.c \
+	src/run/journal.h src/run/journal_reader.c src/run/journal_reader.h src/run/lineage.c \
+	src/run/lineage.h src/run/load_state.c src/run/load_state.h src/run/status.c \
+	src/run/status.h src/run/status_json.c src/run/verb.c src/run/verb.h \
 	src/job/attempt.h src/job/batch.c src/job/batch.h src/job/check.c src/job/check.h \
-	src/job/job.c src/job/job.h src/job/limit.c src/job/limit.h src/job/load.c src/job/load.h \
-	src/job/monitor.c src/job/monitor.h src/job/pacer.c src/job/pacer.h src/job/pass.c \
-	src/job/pass.h src/job/pipeline.c src/job/pipeline.h src/job/provenance.c \
-	src/job/provenance.h src/job/recovery.c src/job/recovery.h src/job/reload.c \
-	src/job/reload.h src/job/slice.c src/job/slice.h src/job/status_files.c \
-	src/job/status_files.h src/job/status_output.c src/job/status_output.h src/job/steer.c \
-	src/job/steer.h src/job/stream.c src/job/stream.h src/job/survey.c src/job/survey.h \
-	src/job/task.c src/job/task.h \
+	src/job/feed.c src/job/feed.h src/job/feed_begin.c src/job/job.c src/job/job.h \
+	src/job/limit.c src/job/limit.h src/job/load.c src/job/load.h src/job/monitor.c \
+	src/job/monitor.h src/job/pacer.c src/job/pacer.h src/job/pass.c src/job/pass.h \
+	src/job/pipeline.c src/job/pipeline.h src/job/provenance.c src/job/provenance.h \
+	src/job/recovery.c src/job/recovery.h src/job/reload.c src/job/reload.h src/job/slice.c \
+	src/job/slice.h src/job/status_files.c src/job/status_files.h src/job/status_output.c \
+	src/job/status_output.h src/job/steer.c src/job/steer.h src/job/stream.c src/job/stream.h \
+	src/job/survey.c src/job/survey.h src/job/task.c src/job/task.h \
 	src/cli/clear.c src/cli/cli.c src/cli/cli.h src/cli/demo.c src/cli/init.c src/cli/launch.c \
 	src/cli/launch.h src/cli/orders.c src/cli/orders.h src/cli/reload.c src/cli/report.c \
 	src/cli/report.h src/cli/resume.c src/cli/watch.c
@@ -87,8 +88,8 @@ tests_unit_run_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
 tests_unit_run_LDADD = $(LDADD) $(CMOCKA_LIBS)
 tests_unit_run_SOURCES = \
 	tests/unit/main.c tests/unit/test_control.c tests/unit/test_convert.c \
-	tests/unit/test_journal.c tests/unit/test_pacer.c tests/unit/test_scan.c \
-	tests/unit/test_text.c tests/unit/unit.h
+	tests/unit/test_journal.c tests/unit/test_limit.c tests/unit/test_pacer.c \
+	tests/unit/test_scan.c tests/unit/test_text.c tests/unit/unit.h
 
 check-local: gantry $(check_PROGRAMS)
 	tests/unit/run
@@ -99,13 +100,14 @@ bench: gantry tests/bench/make_orders
 	$(PYTHON) -B $(srcdir)/tests/bench/bench.py $(abs_builddir) $(BENCH)
 
 EXTRA_DIST = bootstrap src/README \
-	tests/bench/bench.py tests/bench/console.py tests/bench/forms.py \
+	tests/bench/bench.py tests/bench/console.py tests/bench/forms.py tests/bench/pipe_loads.py \
 	tests/bench/postgres_loads.py tests/bench/rig.py tests/bench/shapes.py \
 	tests/bench/sqlite_loads.py tests/cli/test_detection.py tests/cli/test_examples.py \
 	tests/cli/test_formats.py tests/cli/test_jobs.py tests/cli/test_ledger.py \
-	tests/cli/test_operations.py tests/cli/test_postgres.py tests/cli/test_records.py \
-	tests/cli/test_reload.py tests/cli/test_steering.py tests/databases.py \
-	tests/fault/test_kill.py tests/fault/test_server.py tests/harness.py \
-	tests/postgres_server.py tests/run.py tests/screen/terminal.py tests/screen/test_console.py \
+	tests/cli/test_operations.py tests/cli/test_pipes.py tests/cli/test_postgres.py \
+	tests/cli/test_records.py tests/cli/test_reload.py tests/cli/test_steering.py \
+	tests/databases.py tests/fault/test_feed.py tests/fault/test_kill.py \
+	tests/fault/test_server.py tests/harness.py tests/pipes.py tests/postgres_server.py \
+	tests/run.py tests/screen/terminal.py tests/screen/test_console.py \
 	tests/screen/test_editor.py tests/screen/test_guide.py tests/screen/test_rejects.py \
 	tests/screen/test_stories.py

@@ -122,9 +122,14 @@ class Box(ExitStack):
         path = self.folder / name
         return path.read_bytes().decode(errors="surrogateescape") if path.exists() else None
 
-    def gantry(self, *words, exit=0, under=(), env=None):
+    def gantry(self, *words, exit=0, under=(), env=None, input=None):
+        """`input`, text or bytes, arrives through a pipe."""
+        text = input.decode(errors="surrogateescape") if isinstance(input, bytes) else input
         done = subprocess.run([*under, self.program, *words], cwd=self.folder, env={**self.env, **(env or {})},
-                              stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=PATIENCE * 2)
+                              **({"stdin": subprocess.DEVNULL} if input is None else
+                                 {"input": text.encode(errors="surrogateescape")}),
+                              capture_output=True, timeout=PATIENCE * 2)
+        done.stdout, done.stderr = done.stdout.decode(errors="surrogateescape"), done.stderr.decode()
         assert exit is None or done.returncode == exit, f"{words}: exit {done.returncode}, not {exit}\n{done.stderr}"
         return done
 
@@ -138,9 +143,10 @@ class Box(ExitStack):
     def load_words(self, *settings, source="in.csv"):
         return ["load", source, self.db.target, "table=t", *settings]
 
-    def load(self, *settings, exit=0, source="in.csv"):
+    def load(self, *settings, exit=0, source="in.csv", input=None):
         """Loads into t. Returns the status, with what was said under "said"."""
-        done = self.gantry(*self.load_words("--json", *settings, source=source), exit=exit)
+        done = self.gantry(*self.load_words("--json", *settings, source=source if input is None else "-"), exit=exit,
+                           input=input)
         return {**json.loads(done.stdout or "{}"), "said": done.stderr}
 
     def status(self, job="in.csv"):

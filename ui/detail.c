@@ -1,8 +1,10 @@
 #include "ui/detail.h"
 
+#include "base/clock.h"
 #include "base/path.h"
 #include "ui/mend.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -25,6 +27,18 @@ Style detail_style(RunState state)
         [STATE_DEAD] = STYLE_BAD,
     };
     return styles[state];
+}
+
+ShortText detail_instead_of_bar(const TaskStatus *task)
+{
+    ShortText out = {""};
+    const double silence = floor(clock_wall() - task->last_record_at);
+    if (!task->pipe || (task->state != STATE_RUNNING && task->state != STATE_PAUSED))
+        return task->pipe ? (ShortText){"pipe"} : out;
+    if (task->last_record_at == 0 || silence < 2)
+        return task->last_record_at > 0 ? (ShortText){"flowing"} : (ShortText){"no data yet"};
+    snprintf(out.text, sizeof out.text, "last %.16s ago", text_duration(silence).text);
+    return out;
 }
 
 static int most_columns(void)
@@ -61,7 +75,8 @@ static bool is_stalled(const TaskStatus *task)
     while (silent < task->history_count && task->history[task->history_count - 1 - silent] == 0)
         silent++;
     return silent >= SILENT_SECONDS && task->rows_per_second == 0 && task->held_back[0] &&
-           strcmp(task->held_back, "the rate limit") != 0;
+           strcmp(task->held_back, "the rate limit") != 0 &&
+           !(task->pipe && strcmp(task->held_back, "the source") == 0);
 }
 
 const char *detail_state_name(const RunRow *row)
@@ -132,9 +147,9 @@ static void draw_settings(const TaskStatus *task, int y)
                   text_count(rejected).text);
     if (strcasecmp(task->max_rejects, "unlimited") != 0) {
         const bool plain = task->max_rejects[strspn(task->max_rejects, "0123456789")] == '\0';
-        x = draw_fact(y, x - CELL_GAP + 1, "of", STYLE_PLAIN,
-                      plain ? text_count(strtoull(task->max_rejects, NULL, 10)).text
-                            : task->max_rejects);
+        x = draw_fact(
+            y, x - CELL_GAP + 1, task->pipe == PIPE_NAMED ? "/ hourly" : "of", STYLE_PLAIN,
+            plain ? text_count(strtoull(task->max_rejects, NULL, 10)).text : task->max_rejects);
     }
     for (StatusFile file = 0; file < STATUS_FILE_COUNT; file++)
         x = draw_fact(y, x, status_file_name(file), task->files_on[file] ? STYLE_BOLD : STYLE_DIM,
@@ -175,7 +190,7 @@ static void describe_outcome(const RunRow *row, const TaskStatus *task, Buffer *
         buffer_add_text(text, "The job has run again since.");
     } else if (run->status.exit == EXIT_REJECT_LIMIT) {
         buffer_add_text(text, "Enter shows the causes; p resumes it");
-    } else {
+    } else if (status_can_resume(&run->status)) {
         buffer_add_text(text, "p resumes it");
     }
 }
@@ -207,9 +222,11 @@ static void draw_partition(const TaskStatus *task, size_t index, int y, int x, i
     const int bar = MAX(width - label - 1 - PERCENT - LOADED - REJECTED, 0);
     draw_right(y, x, label, STYLE_DIM, text_count(partition->number).text);
     x += label + 1;
-    draw_bar(y, x, bar, detail_style(task->state), progress);
+    if (status_task_progress(task) >= 0) {
+        draw_bar(y, x, bar, detail_style(task->state), progress);
+        draw_format(y, x + bar, PERCENT, STYLE_PLAIN, " %3d%%", (int)(progress * 100));
+    }
     x += bar;
-    draw_format(y, x, PERCENT, STYLE_PLAIN, " %3d%%", (int)(progress * 100));
     draw_right(y, x + PERCENT, LOADED, STYLE_PLAIN, text_count(partition->counts.loaded).text);
     draw_right(y, x + PERCENT + LOADED, REJECTED,
                partition->counts.rejected ? STYLE_WARNING : STYLE_DIM,

@@ -80,7 +80,9 @@ static void put_text(Draft *draft, const TaskSettings *task)
 static void put_value(const Plan *plan, const Value *value, Buffer *cell, Arena *arena)
 {
     const bool is_number = value->kind >= VALUE_INTEGER && value->kind <= VALUE_FLOAT;
-    buffer_add_char(cell, (char)(value->kind == VALUE_NULL ? CELL_NULL : is_number ? CELL_NUMBER : CELL_TEXT));
+    buffer_add_char(cell, (char)(value->kind == VALUE_NULL ? CELL_NULL
+                                 : is_number               ? CELL_NUMBER
+                                                           : CELL_TEXT));
     char *room = buffer_room(cell, NUMBER_TEXT_SIZE + DATETIME_TEXT_SIZE);
     if (value->kind == VALUE_NULL)
         buffer_add_text(cell, "NULL");
@@ -253,11 +255,15 @@ static void put_draft(const PreviewRequest *request, Settings *settings, TaskSet
     bool ok = draft_open(&draft, task, SAMPLE_BYTES, &error) &&
               (!request->source || draft_suggest_columns(&draft, settings, task, &error));
     if (ok) {
-        put_text(&draft, task);
+        if (!draft.is_unread)
+            put_text(&draft, task);
         put_line(PREVIEW_WAITING, "%s", target ? target : task->values[OPTION_SOURCE].text);
         fflush(stdout);
     }
-    ok = ok && draft_plan(&draft, task, &error);
+    ok = ok && draft_plan(&draft, task, &error) &&
+         (!draft.is_unread ||
+          error_refuse(&error, "%s is a pipe, and a preview takes nothing from one",
+                       task->values[OPTION_SOURCE].text));
     if (draft.db)
         put_tables(&draft);
     if (draft.has_layout)

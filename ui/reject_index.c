@@ -142,7 +142,9 @@ bool reject_index_follow(RejectIndex *index, const RunStatus *run)
     arena_free(&arena);
     if (!same)
         start_anew(index, run);
-    index->progress = !same ? 0 : whole ? 1 : (double)read / ((double)size + (double)read / 100 + 1);
+    index->progress = !same   ? 0
+                      : whole ? 1
+                              : (double)read / ((double)size + (double)read / 100 + 1);
     return !same || !whole;
 }
 

@@ -139,7 +139,9 @@ static void draw_row(const Grid *grid, int y, const RunRow *row, bool selected)
                                selected ? STYLE_BAR : STYLE_PLAIN, span_of(summary.name));
     draw_text(y, x + used, grid->width[AT_JOB] - used, STYLE_DIM, span_of(tag));
     draw_cell(grid, y, AT_STATE, summary.style, summary.state);
-    if (grid->width[AT_PROGRESS] >= PERCENT_WIDTH) {
+    if (summary.progress < 0) {
+        draw_cell(grid, y, AT_PROGRESS, STYLE_DIM, detail_instead_of_bar(runs_task_of(row)).text);
+    } else if (grid->width[AT_PROGRESS] >= PERCENT_WIDTH) {
         const int bar = grid->width[AT_PROGRESS] - PERCENT_WIDTH;
         draw_bar(y, grid->x[AT_PROGRESS], bar, summary.style, summary.progress);
         draw_format(y, grid->x[AT_PROGRESS] + bar, PERCENT_WIDTH, STYLE_PLAIN, " %3d%%",

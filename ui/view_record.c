@@ -51,8 +51,8 @@ static void add_bytes(Specimen *specimen, Buffer *text)
         }
         buffer_add_char(text, ' ');
         for (size_t i = 0; i < line.length; i++)
-            buffer_add_char(text,
-                            (char)(line.data[i] >= ' ' && line.data[i] < DELETE ? line.data[i] : '.'));
+            buffer_add_char(
+                text, (char)(line.data[i] >= ' ' && line.data[i] < DELETE ? line.data[i] : '.'));
         buffer_add_char(text, '\n');
     }
     if (bytes.length < specimen->reject.length && !specimen->corrected)

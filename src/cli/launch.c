@@ -66,6 +66,7 @@ JobOptions launch_options(Call *call, Span control_file)
                                            : RUN_PLAIN,
         .dry_run = dry_run,
         .check_only = call->command->run == cli_check,
+        .has_no_streams = call->host.challenge,
         .launch = {path_canonical(&call->arena, "."), words, call->word_count + 1 + dry_run},
         .control_file = control_file,
     };

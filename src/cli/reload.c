@@ -79,7 +79,8 @@ static void gather_settings(Reloader *reloader)
 static TaskSettings *task_for(Reloader *reloader, const TaskSettings *original, const char *path)
 {
     static const OptionId left_out[] = {OPTION_TRUNCATE,  OPTION_BEFORE_SQL, OPTION_SKIP,
-                                        OPTION_STARTPART, OPTION_ENDPART,    OPTION_PART};
+                                        OPTION_STARTPART, OPTION_ENDPART,    OPTION_PART,
+                                        OPTION_STARTSEQ,  OPTION_ENDSEQ};
     TaskSettings *task = settings_copy_task(&reloader->settings, original);
     for (size_t i = 0; i < COUNT_OF(left_out); i++)
         task->values[left_out[i]] = (OptionValue){0};

@@ -58,18 +58,19 @@ void report_progress(const RunStatus *status)
     const double progress = status_task_progress(task);
     const Counts counts = counts_sum(task->counts, task->pending);
     Buffer line = {0};
-    buffer_add_char(&line, '[');
-    for (int i = 0; i < BAR_WIDTH; i++)
-        buffer_add_char(&line, i < (int)(progress * BAR_WIDTH) ? '#' : '-');
-    buffer_printf(&line, "] %3d%%  %s rows", (int)(progress * 100), text_count(counts.loaded).text);
+    for (int i = 0; i < BAR_WIDTH && progress >= 0; i++)
+        buffer_printf(&line, "%s%c", i ? "" : "[", i < (int)(progress * BAR_WIDTH) ? '#' : '-');
+    if (progress >= 0)
+        buffer_printf(&line, "] %3d%%  ", (int)(progress * 100));
+    buffer_printf(&line, "%s rows", text_count(counts.loaded).text);
     if (counts.rejected > 0)
         buffer_printf(&line, "  %s rejected", text_count(counts.rejected).text);
     if (task->state != STATE_RUNNING)
         buffer_printf(&line, "  %s", status_state_name(task->state));
-    else if (task->seconds_left >= 0)
-        buffer_printf(&line, "  %s/s  %s left",
-                      text_count((uint64_t)(task->rows_per_second + 0.5)).text,
-                      text_duration(task->seconds_left).text);
+    else if (task->seconds_left >= 0 || progress < 0)
+        buffer_printf(&line, "  %s/s", text_count((uint64_t)(task->rows_per_second + 0.5)).text);
+    if (task->seconds_left >= 0)
+        buffer_printf(&line, "  %s left", text_duration(task->seconds_left).text);
     if (status->task_count > 1)
         buffer_printf(&line, "  %s", task->name);
     struct winsize size;
@@ -126,7 +127,10 @@ static void print_details(FILE *out, const TaskStatus *task)
     for (StatusFile file = 0; file < STATUS_FILE_COUNT; file++)
         fprintf(out, ", %s %s", status_file_name(file), task->files_on[file] ? "on" : "off");
     fputc('\n', out);
-    if (task->held_back[0])
+    if (task->held_back[0] && status_task_progress(task) < 0)
+        fprintf(out, "    %s rows/s, held back by %s\n",
+                text_count((uint64_t)(task->rows_per_second + 0.5)).text, task->held_back);
+    else if (task->held_back[0])
         fprintf(out, "    %d%% done, %s rows/s, %s left, held back by %s\n",
                 (int)(status_task_progress(task) * 100),
                 text_count((uint64_t)(task->rows_per_second + 0.5)).text,
@@ -184,7 +188,7 @@ void report_summary(FILE *out, const RunStatus *status, bool with_partitions)
                 quoted_job(status, &job));
         buffer_free(&job);
     }
-    if (ended && status->state != STATE_DONE && !status->dry_run) {
+    if (ended && status->state != STATE_DONE && !status->dry_run && status_can_resume(status)) {
         Buffer job = {0};
         fprintf(out, "To go on: gantry resume %s%s\n", quoted_job(status, &job),
                 status->exit == EXIT_REJECT_LIMIT

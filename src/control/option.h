@@ -57,6 +57,9 @@ typedef enum {
     OPTION_LEDGER,
     OPTION_RATE,
     OPTION_COMMAND_ID,
+    OPTION_STARTSEQ,
+    OPTION_ENDSEQ,
+    OPTION_TIMEOUT,
     OPTION_TYPE,
     OPTION_FROM,
     OPTION_AT,
@@ -87,6 +90,8 @@ typedef enum {
     SYNTAX_ENCODING,
     SYNTAX_ZONE,
     SYNTAX_PLACE,
+    SYNTAX_LINE,
+    SYNTAX_DURATION,
 } OptionSyntax;
 
 typedef struct {
@@ -110,7 +115,7 @@ typedef struct {
     int64_t number; /* a boolean, count, size, character (-1 for none), or the place of a choice */
     int64_t last;   /* of a place, whose first is `number` */
     const Zone *zone; /* once the settings are finished */
-    double amount;    /* a limit, or a rate per second */
+    double amount;    /* a limit, a rate per second, or seconds */
     Unit unit;
     size_t folder_length; /* how much of a path is the control file's folder */
 } OptionValue;

@@ -96,6 +96,25 @@ static bool parse_limit(Span text, OptionValue *value)
                                        : text.length == 0 && is_count(value->amount);
 }
 
+/* The seconds in a unit of time, or 0. */
+static double unit_seconds(Span unit)
+{
+    return span_is(unit, "s") || span_is(unit, "sec")   ? 1
+           : span_is(unit, "min") || span_is(unit, "m") ? 60
+           : span_is(unit, "h")                         ? 3600
+           : span_is(unit, "d")                         ? 86400
+           : span_is(unit, "ms")                        ? 0.001
+                                                        : 0;
+}
+
+static bool parse_duration(Span text, OptionValue *value)
+{
+    if (!take_amount(&text, &value->amount))
+        return false;
+    value->amount *= text.length > 0 ? unit_seconds(text) : 1;
+    return value->amount > 0 && value->amount < 1e10;
+}
+
 static bool parse_rate(Span text, OptionValue *value)
 {
     if (!take_amount(&text, &value->amount) || value->amount <= 0 || value->amount > 1e15)
@@ -110,13 +129,9 @@ static bool parse_rate(Span text, OptionValue *value)
         value->amount *= unit_bytes(size);
         value->unit = UNIT_BYTES;
     }
-    if (bare || span_is(period, "min") || span_is(period, "m"))
-        value->amount /= 60;
-    else if (span_is(period, "h"))
-        value->amount /= 3600;
-    else if (!span_is(period, "s") && !span_is(period, "sec"))
-        return false;
-    return true;
+    const double seconds = bare ? 60 : unit_seconds(period);
+    value->amount /= seconds > 0 ? seconds : 1;
+    return seconds > 0;
 }
 
 static const char *const mark_names[][2] = {
@@ -216,7 +231,8 @@ static const char *parse(const Option *option, const char *folder, Arena *arena,
 {
     const char *text = value->text;
     Type type;
-    if ((option->syntax == SYNTAX_LIMIT || option->syntax == SYNTAX_RATE) &&
+    if ((option->syntax == SYNTAX_LIMIT || option->syntax == SYNTAX_RATE ||
+         option->syntax == SYNTAX_DURATION) &&
         option_is(value, "unlimited")) {
         value->unit = UNIT_UNLIMITED;
         return NULL;
@@ -264,6 +280,13 @@ static const char *parse(const Option *option, const char *folder, Arena *arena,
     case SYNTAX_ZONE:
         return zone_exists(text) ? NULL
                                  : "a zone like Europe/Berlin, UTC, or an offset like +01:00";
+    case SYNTAX_LINE:
+        return text[0] && !strpbrk(text, "\r\n") ? NULL
+                                                 : "one line of text, with no record separator";
+    case SYNTAX_DURATION:
+        return parse_duration(span_of(text), value)
+                   ? NULL
+                   : "seconds, a time like 10min or 2h, or unlimited";
     case SYNTAX_PLACE:
         return parse_place(text, value) ? NULL : "FIRST-LAST, counted from 1, as in 1-20";
     case SYNTAX_TYPE:

@@ -15,7 +15,8 @@ static const Option options[OPTION_COUNT] = {
     [OPTION_TARGET] = {"target", SYNTAX_TARGET, SCOPE_TASK, NULL, .help = "the database",
                        .examples = "postgresql://"},
     [OPTION_TABLE] = {"table", SYNTAX_NAME, SCOPE_TASK, NULL, .help = "the table to fill"},
-    [OPTION_SOURCE] = {"source", SYNTAX_PATH, SCOPE_TASK, NULL, .help = "the file or glob to load"},
+    [OPTION_SOURCE] = {"source", SYNTAX_PATH, SCOPE_TASK, NULL,
+                       .help = "the file, glob or pipe to load"},
     [OPTION_FORMAT] = {"format", SYNTAX_CHOICE, SCOPE_TASK, "delimited", "the kind of source",
                        .choices = "delimited|fixed|copy"},
     [OPTION_ENCODING] = {"encoding", SYNTAX_ENCODING, SCOPE_TASK, "utf-8",
@@ -111,6 +112,13 @@ static const Option options[OPTION_COUNT] = {
                      .examples = "unlimited|300/min|5000/s|20MB/s"},
     [OPTION_COMMAND_ID] = {"command_id", SYNTAX_NAME, SCOPE_TASK, NULL,
                            .help = "another name to steer the task by"},
+    [OPTION_STARTSEQ] = {"startseq", SYNTAX_LINE, SCOPE_TASK, NULL,
+                         .help = "the record before a pipe's data"},
+    [OPTION_ENDSEQ] = {"endseq", SYNTAX_LINE, SCOPE_TASK, NULL,
+                       .help = "the record after a pipe's data"},
+    [OPTION_TIMEOUT] = {"timeout", SYNTAX_DURATION, SCOPE_TASK, "unlimited",
+                        .help = "how long a pipe may be silent",
+                        .examples = "unlimited|30s|10min|2h"},
     [OPTION_TYPE] =
         {"type", SYNTAX_TYPE, SCOPE_COLUMN, "auto", .help = "the column's type",
          .examples =
@@ -124,8 +132,8 @@ static const Option options[OPTION_COUNT] = {
 };
 
 /* Names that are fixed for features still to come. They are not spelling mistakes. */
-static const char *const planned[] = {"destination", "query",   "line_end",  "startseq",
-                                      "endseq",      "timeout", "transform", "transform_args"};
+static const char *const planned[] = {"destination", "query", "line_end", "transform",
+                                      "transform_args"};
 
 const Option *option_get(OptionId id)
 {

@@ -45,6 +45,8 @@ static void check_pass_through(const TaskSettings *task, Diagnostics *diagnostic
         return;
     check_passing(values, OPTION_DELIMITER, task->line, diagnostics);
     check_passing(values, OPTION_NULL, task->line, diagnostics);
+    check_passing(values, OPTION_STARTSEQ, task->line, diagnostics);
+    check_passing(values, OPTION_ENDSEQ, task->line, diagnostics);
     for (size_t i = 0; i < task->column_count; i++)
         check_passing(task->columns[i]->values, OPTION_NULL, task->columns[i]->line, diagnostics);
     if (!encoding_find(values[OPTION_ENCODING].text, &encoding) ||
@@ -84,6 +86,24 @@ static void check_fixed(const TaskSettings *task, Diagnostics *diagnostics)
             diagnostics_add(diagnostics, column->line, "%s: at=%s lies beyond record_length",
                             column->name, at->text);
     }
+}
+
+static void check_sequences(const TaskSettings *task, Diagnostics *diagnostics)
+{
+    const OptionValue *values = task->values;
+    Encoding encoding = {0};
+    Buffer encoded = {0};
+    encoding_find(values[OPTION_ENCODING].text, &encoding);
+    for (OptionId id = OPTION_STARTSEQ; id <= OPTION_ENDSEQ; id++) {
+        if (values[id].text && values[OPTION_RECORD_LENGTH].given)
+            diagnostics_add(diagnostics, task->line,
+                            "%s does not go with record_length, since it needs a line end",
+                            option_get(id)->name);
+        else if (values[id].text && !encoding_encode(&encoding, span_of(values[id].text), &encoded))
+            diagnostics_add(diagnostics, task->line, "%s cannot be written in the encoding %s",
+                            option_get(id)->name, encoding_name(&encoding));
+    }
+    buffer_free(&encoded);
 }
 
 static void check_range(const TaskSettings *task, Diagnostics *diagnostics)
@@ -145,6 +165,7 @@ static void check_task(const Settings *settings, const TaskSettings *task, Diagn
     check_operation(task, diagnostics);
     check_columns(task, diagnostics);
     check_fixed(task, diagnostics);
+    check_sequences(task, diagnostics);
     check_pass_through(task, diagnostics);
 }
 

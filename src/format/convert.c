@@ -243,7 +243,8 @@ static void convert_column(const RowFormat *format, size_t column, Block *block,
         const Span text =
             is_field ? block_raw_field(&view, &fixed.dialect, i, converter.field) : (Span){0};
         const Fault fault =
-            is_field && !converter.refuses_codes && is_bare(&fixed.dialect, decodes, text)
+            is_field && is_bare(&fixed.dialect, decodes, text) &&
+                    !(converter.refuses_codes && is_code(span_trim(text)))
                 ? convert_field(&converter, text,
                                 (Known){.ascii = ascii || decodes, .padded = true}, &block->scratch,
                                 value)
@@ -259,9 +260,12 @@ static Fault judge_record(const RowFormat *format, const Block *block, size_t re
 {
     if (block_record_bytes(block, record).length > format->max_record)
         return FAULT_TOO_LONG;
-    if (format->provenance.records &&
-        provenance_at(&format->provenance, block_position(block, record).offset).fused)
-        return FAULT_UNCLOSED;
+    const Fault inherited =
+        format->provenance.records
+            ? provenance_at(&format->provenance, block_position(block, record).offset).fault
+            : FAULT_NONE;
+    if (inherited)
+        return inherited;
     const size_t count = block_field_count(block, record);
     bool complete = count == format->field_count + format->spare_fields;
     for (size_t i = format->field_count; complete && i < count; i++)

@@ -32,10 +32,12 @@ typedef enum {
     FAULT_SHORT,
     FAULT_SKIPPED_TIME,
     FAULT_CODE,
+    FAULT_UNFINISHED,
+    FAULT_FRAME,           /* a pipe's sequence or repeated header, which is not counted at all */
     FAULT_ELSEWHERE = 255, /* never stored: the record is another run's, or another instance's */
 } Fault;
 
 static inline bool fault_rejects(Fault fault)
 {
-    return fault > FAULT_DISCARDED;
+    return fault > FAULT_DISCARDED && fault != FAULT_FRAME;
 }

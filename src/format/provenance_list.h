@@ -1,6 +1,8 @@
 /* Where the records of a .ERR file first stood. Other sources have an empty list. */
 #pragma once
 
+#include "format/fault.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -9,7 +11,9 @@ typedef struct {
     uint64_t offset;  /* in the .ERR file */
     uint64_t line;    /* 0 if unknown */
     const char *file; /* NULL if unknown */
-    bool fused;       /* it is several rejects, which only their stray quotes join */
+    /* FAULT_UNCLOSED for several rejects that only their stray quotes join; FAULT_UNFINISHED for
+     * one that is as a pipe's writer left it. */
+    Fault fault;
 } Provenance;
 
 typedef struct {

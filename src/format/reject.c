@@ -181,6 +181,8 @@ static const char *record_reason(const RowFormat *format, const Block *block, si
         return "a quoted field closes badly: the next quote is not at the end of a field";
     case FAULT_UNCLOSED:
         return "a quoted field never closes";
+    case FAULT_UNFINISHED:
+        return "the record is unfinished: its writer left before the line end";
     case FAULT_TOO_LONG:
         return arena_printf(arena, "the record is longer than max_record (%s bytes)",
                             text_count(format->max_record).text);

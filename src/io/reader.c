@@ -1,5 +1,7 @@
 #include "io/reader.h"
 
+#include "base/clock.h"
+
 #include <sys/param.h>
 
 enum {
@@ -7,7 +9,10 @@ enum {
     BLOCK_VALUES = 32 * 1024,
     /* Even under a small max_record, a long record is rejected whole, not line by line. */
     LEAST_LOOKAHEAD = 16 * 1024 * 1024,
+    LONGEST_PIPED_LINE = 1 << 30, /* the spool must hold it whole */
 };
+
+static const double wait_seconds = 0.02;
 
 Reader reader_start(const Source *source, const Dialect *dialect, Position from, size_t max_record,
                     size_t row_width)
@@ -32,25 +37,28 @@ static bool fill_transcoded(Reader *reader, size_t wanted, ScanInput *input, Err
     if (held < wanted) {
         buffer_drop_front(window, reader->head);
         reader->head = 0;
-        if (!transcoder_read(&reader->transcoder, reader->source, &reader->scanner.dialect,
-                             wanted - held, reader->scanner.lookahead, window, error))
+        if (!transcoder_read(&reader->transcoder, reader->source, reader->extent,
+                             &reader->scanner.dialect, wanted - held, reader->scanner.lookahead,
+                             window, error))
             return false;
         memset(buffer_room(window, SCAN_PADDING), 0, SCAN_PADDING);
     }
     *input = (ScanInput){span_from(buffer_span(window), reader->head),
-                         reader->transcoder.decoded.source == reader->source->size};
+                         held < wanted ? reader->transcoder.has_read_all
+                                       : reader->transcoder.decoded.source == reader->extent.end};
     return true;
 }
 
-/* The unscanned bytes: `wanted` or more, unless the source ends first. */
+/* The unscanned bytes: `wanted` or more, unless the extent ends first, which `final` then says. */
 static bool fill(Reader *reader, size_t wanted, ScanInput *input, Error *error)
 {
+    reader->extent = source_extent(reader->source, reader->position.offset);
     if (dialect_is_transcoded(&reader->scanner.dialect))
         return fill_transcoded(reader, wanted, input, error);
     Buffer *window = &reader->window;
     const size_t held = window->length - reader->head;
     const uint64_t offset = reader->scanner.position.offset + held;
-    const uint64_t unread = reader->source->size - offset;
+    const uint64_t unread = reader->extent.end - offset;
     const size_t more = held < wanted ? (size_t)MIN(wanted - held, unread) : 0;
     if (more > 0 || held == 0) {
         buffer_drop_front(window, reader->head);
@@ -101,6 +109,25 @@ static void trace_to_source(Reader *reader, Block *block)
                transcoder_bytes(&reader->transcoder, start, reader->transcoder.passed.source));
 }
 
+static bool has_news(const Reader *reader)
+{
+    return spool_await(reader->source->spool, reader->position.offset, reader->extent,
+                       clock_now() + wait_seconds);
+}
+
+static bool await_more(const Reader *reader, Error *error)
+{
+    while (!has_news(reader))
+        if (!waiter_goes_on(reader->waiter))
+            return error_set(error, EXIT_STOPPED, "stopped");
+    return true;
+}
+
+static bool is_growing(const Reader *reader)
+{
+    return reader->extent.edge == EDGE_OPEN && !reader->extent.is_last;
+}
+
 /* Passes over the rest of an over-long line, without holding it. */
 static bool drop_line(Reader *reader, Block *block, Error *error)
 {
@@ -108,8 +135,13 @@ static bool drop_line(Reader *reader, Block *block, Error *error)
         ScanInput input;
         if (!fill(reader, BLOCK_BYTES, &input, error))
             return false;
+        const bool is_starved = input.final && is_growing(reader);
+        input.final &= !is_starved;
         const char *bytes = input.bytes.data;
-        const size_t limit = input.bytes.length - !input.final; /* the LF of a CRLF is in sight */
+        const size_t limit =
+            input.bytes.length -
+            (!input.final && span_without_line_end(input.bytes).length + 1 == input.bytes.length &&
+             bytes[input.bytes.length - 1] == '\r'); /* the LF of a CRLF is in sight */
         size_t length = 0;
         while (length < limit && bytes[length] != '\n' && bytes[length] != '\r')
             length++;
@@ -123,8 +155,38 @@ static bool drop_line(Reader *reader, Block *block, Error *error)
                              block->start.offset - block->source_starts[1];
         else
             block->dropped += length;
+        if (reader->source->spool && block->dropped > LONGEST_PIPED_LINE)
+            return error_fail(error, "%s has a line of more than 1 GB",
+                              source_name(reader->source));
+        if (!ended && is_starved && !await_more(reader, error))
+            return false;
     }
     return true;
+}
+
+/* Makes one record of all that a writer left. */
+static size_t take_unfinished(Scanner *scanner, Span bytes, Block *block)
+{
+    uint32_t lines = 0;
+    for (Span rest = bytes; rest.length > 0; lines++)
+        span_take_line(&rest);
+    block->records[0].fault = FAULT_UNFINISHED;
+    block->records[block->record_count = 1] =
+        (Record){.start = (uint32_t)bytes.length, .line = lines};
+    scanner->position = block_position(block, 1);
+    return bytes.length;
+}
+
+/* `input.final` is about the extent. A writer that left at a line end has ended as a file does. */
+static size_t scan_extent(Reader *reader, ScanInput input, Block *block, bool *cut)
+{
+    const Edge edge = input.final ? reader->extent.edge : EDGE_OPEN;
+    input.final =
+        edge == EDGE_WHOLE ||
+        (edge == EDGE_CUT && span_without_line_end(input.bytes).length < input.bytes.length);
+    const size_t length = scan_block(&reader->scanner, input, block, cut);
+    return length == 0 && edge == EDGE_CUT ? take_unfinished(&reader->scanner, input.bytes, block)
+                                           : length;
 }
 
 bool reader_next(Reader *reader, Block *block, Error *error)
@@ -135,8 +197,8 @@ bool reader_next(Reader *reader, Block *block, Error *error)
         if (!fill(reader, wanted, &input, error))
             return false;
         bool cut;
-        const size_t length = scan_block(&reader->scanner, input, block, &cut);
-        if (length > 0 || input.final) {
+        const size_t length = scan_extent(reader, input, block, &cut);
+        if (length > 0 || (input.final && !is_growing(reader))) {
             hand_over(reader, block, length);
             if (dialect_is_transcoded(&reader->scanner.dialect))
                 trace_to_source(reader, block);
@@ -144,7 +206,14 @@ bool reader_next(Reader *reader, Block *block, Error *error)
             reader->position = block_position(block, block->record_count);
             return ok;
         }
-        wanted = input.bytes.length + MIN(input.bytes.length, lookahead / 4 + 1);
+        /* Each try scans the record from its start, so a long one is left to grow for a moment. */
+        if (input.final && input.bytes.length > BLOCK_BYTES)
+            clock_sleep(wait_seconds);
+        if (input.final && !await_more(reader, error))
+            return false;
+        if (input.final && input.bytes.length > BLOCK_BYTES && !waiter_goes_on(reader->waiter))
+            return error_set(error, EXIT_STOPPED, "stopped");
+        wanted = MAX(wanted, input.bytes.length + MIN(input.bytes.length, lookahead / 4 + 1));
     }
 }
 

@@ -11,6 +11,8 @@ typedef struct {
     Transcoder transcoder;
     Buffer window; /* read but not yet handed out, from `head` on */
     size_t head;
+    Extent extent; /* as it was last seen */
+    Waiter waiter; /* asked while a pipe has no whole record; a no is EXIT_STOPPED */
 } Reader;
 
 /* `row_width` is the number of values that a record will become: it bounds a block's memory. */

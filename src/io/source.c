@@ -5,10 +5,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 enum { HASH_CHUNK = 256 * 1024, MOST_SECTIONS = 4, SECTIONED_BYTES = 8 << 20 };
@@ -19,15 +21,46 @@ struct Unpacked {
     Unpacker *unpacker;
     Buffer window;
     uint64_t offset; /* of the window */
+    int fd;
+    off_t stored_offset;
 };
+
+static bool open_pipe(Source *source, const struct stat *info, Error *error)
+{
+    struct statfs system;
+    const bool is_stdin = strcmp(source->path, "-") == 0;
+    const bool is_named = !is_stdin && S_ISFIFO(info->st_mode) &&
+                          statfs(source->path, &system) == 0 && system.f_type != PIPEFS_MAGIC;
+    if (S_ISDIR(info->st_mode))
+        return error_refuse(error, "%s is a folder; name a file in it, or a glob",
+                            source_name(source));
+    source->pipe = is_named ? PIPE_NAMED : PIPE_ANONYMOUS;
+    source->size = UINT64_MAX;
+    source->mode = info->st_mode & 0777;
+    /* A job that detaches lets go of descriptor 0. */
+    source->fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : -1;
+    return (is_stdin ? source->fd >= 0 : access(source->path, R_OK) == 0) ||
+           error_refuse(error, "cannot read %s: %m", source_name(source));
+}
+
+const char *source_name(const Source *source)
+{
+    return strcmp(source->path, "-") == 0 ? "standard input" : source->path;
+}
+
+Extent source_extent(const Source *source, uint64_t from)
+{
+    return source->spool ? spool_extent(source->spool, from)
+                         : (Extent){source->size, EDGE_WHOLE, true};
+}
 
 bool source_open(Source *source, const char *path, Error *error)
 {
     *source = (Source){.path = path, .fd = -1};
-    struct stat info;
-    /* Looked at first, since opening a named pipe would disturb its writer. */
-    if (strcmp(path, "-") == 0 || (stat(path, &info) == 0 && !S_ISREG(info.st_mode)))
-        return error_refuse(error, "%s is not a regular file; this release loads only those", path);
+    struct stat info = {0};
+    if (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &info) == 0
+                               : stat(path, &info) == 0 && !S_ISREG(info.st_mode))
+        return open_pipe(source, &info, error);
     source->fd = open(path, O_RDONLY | O_CLOEXEC);
     if (source->fd < 0 || fstat(source->fd, &info) != 0)
         return error_refuse(error, "cannot read %s: %m", path);
@@ -50,6 +83,9 @@ static bool changed(const Source *source, Error *error)
 bool source_reopen(const Source *source, Source *copy, Error *error)
 {
     *copy = *source;
+    copy->fd = -1;
+    if (source->pipe)
+        return true;
     copy->unpacked = source->compression ? memory_zeroed(1, sizeof(Unpacked)) : NULL;
     copy->fd = source->fd >= 0 ? fcntl(source->fd, F_DUPFD_CLOEXEC, 0)
                                : open(source->path, O_RDONLY | O_CLOEXEC);
@@ -70,13 +106,22 @@ void source_shelve(Source *source)
     }
 }
 
+static ssize_t read_packed(void *context, void *out, size_t most)
+{
+    Unpacked *unpacked = context;
+    const ssize_t got = pread(unpacked->fd, out, most, unpacked->stored_offset);
+    unpacked->stored_offset += MAX(got, 0);
+    return got;
+}
+
 /* Adds to the window, unless the file has ended. */
 static bool unpack_more(const Source *source, bool *ended, Error *error)
 {
     Unpacked *unpacked = source->unpacked;
     Buffer *window = &unpacked->window;
+    unpacked->fd = source->fd;
     if (!unpacked->unpacker)
-        unpacked->unpacker = unpacker_new(source->compression, source->fd);
+        unpacked->unpacker = unpacker_new(source->compression, read_packed, unpacked);
     if (window->length >= MOST_UNPACKED) {
         unpacked->offset += window->length - KEPT_BEHIND;
         buffer_drop_front(window, window->length - KEPT_BEHIND);
@@ -136,8 +181,8 @@ bool source_take_head(const Source *source, size_t most, Source *head, bool *is_
     char *bytes = memory_checked(malloc(most));
     size_t length = source->compression ? most : (size_t)MIN(most, source->size);
     bool ok = source_reopen(source, &open, error) &&
-              (source->compression ? read_unpacked(&open, 0, bytes, &length, error)
-                                   : source_read(&open, 0, bytes, length, error));
+              (open.unpacked ? read_unpacked(&open, 0, bytes, &length, error)
+                             : source_read(&open, 0, bytes, length, error));
     source_shelve(&open);
     *is_all = length < most;
     const char *last = ok && !*is_all ? memrchr(bytes, '\n', length - 4) : NULL;
@@ -173,7 +218,9 @@ static bool read_stored(const Source *source, uint64_t offset, char *out, size_t
 bool source_read(const Source *source, uint64_t offset, char *out, size_t length, Error *error)
 {
     size_t got = length;
-    if (!source->compression)
+    if (source->spool)
+        return spool_read(source->spool, offset, out, length, error);
+    if (!source->unpacked)
         return read_stored(source, offset, out, length, error);
     return read_unpacked(source, offset, out, &got, error) &&
            (got == length || changed(source, error));
@@ -239,6 +286,8 @@ bool source_hash(const Source *source, Waiter waiter, Hash *hash, Error *error)
 bool source_check_unchanged(const Source *source, Error *error)
 {
     struct stat info;
+    if (source->pipe)
+        return true;
     if (fstat(source->fd, &info) != 0)
         return error_fail(error, "cannot read %s: %m", source->path);
     return ((uint64_t)info.st_size == source->stored_size &&

@@ -11,7 +11,9 @@ static bool add(SourceList *list, const char *path, Arena *arena, Error *error)
     const bool ok = source_open(source, arena_strdup(arena, path), error);
     if (list->is_glob)
         source_shelve(source); /* there may be more than a process can hold open */
-    return ok;
+    return ok &&
+           (!list->is_glob || !source->pipe ||
+            error_refuse(error, "%s is not a regular file, and a glob takes only those", path));
 }
 
 static bool add_matches(SourceList *list, const char *path, size_t literal, Arena *arena,

@@ -35,22 +35,26 @@ static size_t piece_length(const Dialect *dialect, Span bytes, bool final)
                                   dialect->record_length);
 }
 
-bool transcoder_read(Transcoder *transcoder, const Source *source, const Dialect *dialect,
-                     size_t wanted, size_t longest, Buffer *text, Error *error)
+bool transcoder_read(Transcoder *transcoder, const Source *source, Extent extent,
+                     const Dialect *dialect, size_t wanted, size_t longest, Buffer *text,
+                     Error *error)
 {
     Landmark *decoded = &transcoder->decoded;
     Buffer *bytes = &transcoder->bytes;
     forget_passed(transcoder);
     for (const uint64_t end = decoded->text + wanted;
-         decoded->text < end && decoded->source < source->size;) {
+         decoded->text < end && decoded->source < extent.end;) {
         const Span rest =
             span_from(buffer_span(bytes), (size_t)(decoded->source - transcoder->offset));
-        const uint64_t unread = source->size - decoded->source - rest.length;
-        size_t length = piece_length(dialect, rest, unread == 0);
+        const uint64_t unread = extent.end - decoded->source - rest.length;
+        size_t length = piece_length(dialect, rest, unread == 0 && extent.edge != EDGE_OPEN);
         const bool spoilt = length == 0 && dialect->record_length == 0 && rest.length / 4 > longest;
         if (length == 0 && !spoilt) {
             const size_t more = (size_t)MIN(MAX(rest.length, READ_BYTES), unread);
-            if (!source_read(source, source->size - unread, buffer_room(bytes, more), more, error))
+            transcoder->has_read_all = more == 0;
+            if (more == 0)
+                return true;
+            if (!source_read(source, extent.end - unread, buffer_room(bytes, more), more, error))
                 return false;
             bytes->length += more;
             continue;
@@ -62,6 +66,7 @@ bool transcoder_read(Transcoder *transcoder, const Source *source, const Dialect
         RESERVE(transcoder->landmarks, transcoder->capacity, transcoder->count + 1);
         transcoder->landmarks[transcoder->count++] = *decoded;
     }
+    transcoder->has_read_all = decoded->source == extent.end;
     return true;
 }
 

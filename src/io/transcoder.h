@@ -9,8 +9,9 @@ typedef struct {
 } Landmark;
 
 typedef struct {
-    Buffer bytes;    /* of the source, from `offset` on */
-    uint64_t offset; /* in the source */
+    Buffer bytes;      /* of the source, from `offset` on */
+    uint64_t offset;   /* in the source */
+    bool has_read_all; /* of the extent */
     Landmark passed, decoded;
     Landmark *landmarks; /* between those two */
     size_t next, count, capacity;
@@ -18,10 +19,11 @@ typedef struct {
 
 /* Offsets in the text start at `from` too. */
 Transcoder transcoder_start(uint64_t from);
-/* Adds `wanted` bytes of text or more, unless the source ends. A longer line than `longest` is
+/* Adds `wanted` bytes of text or more, unless the extent ends. A longer line than `longest` is
  * spoilt. */
-bool transcoder_read(Transcoder *transcoder, const Source *source, const Dialect *dialect,
-                     size_t wanted, size_t longest, Buffer *text, Error *error);
+bool transcoder_read(Transcoder *transcoder, const Source *source, Extent extent,
+                     const Dialect *dialect, size_t wanted, size_t longest, Buffer *text,
+                     Error *error);
 /* The offset in the source of the last line start up to this one in the text. It only goes forward.
  */
 uint64_t transcoder_pass(Transcoder *transcoder, uint64_t text_offset);

@@ -17,12 +17,13 @@ typedef struct {
 
 struct Unpacker {
     Compression compression;
-    int fd;
-    off_t offset;
+    ssize_t (*read_input)(void *context, void *out, size_t most);
+    void *context;
     uint8_t input[INPUT_BYTES];
     Bytes unread;
-    bool at_end;    /* of the file */
-    bool at_border; /* a member has just ended */
+    bool at_end;     /* of the file */
+    bool at_border;  /* a member has just ended */
+    bool is_drained; /* the last step gave nothing */
     struct inflate_state *gzip;
     ZSTD_DStream *zstd;
     lzma_stream xz;
@@ -45,11 +46,13 @@ static void begin_gzip_member(struct inflate_state *state)
     state->crc_flag = ISAL_GZIP;
 }
 
-Unpacker *unpacker_new(Compression compression, int fd)
+Unpacker *unpacker_new(Compression compression,
+                       ssize_t (*input)(void *context, void *out, size_t most), void *context)
 {
     Unpacker *unpacker = memory_zeroed(1, sizeof *unpacker);
     unpacker->compression = compression;
-    unpacker->fd = fd;
+    unpacker->read_input = input;
+    unpacker->context = context;
     if (compression == COMPRESSION_GZIP) {
         begin_gzip_member(unpacker->gzip = memory_zeroed(1, sizeof *unpacker->gzip));
     } else if (compression == COMPRESSION_ZSTD) {
@@ -120,36 +123,43 @@ static const char *step_xz(Unpacker *unpacker, Bytes *out)
                                            : "its data is invalid";
 }
 
-bool unpacker_read(Unpacker *unpacker, char *out, size_t *length, Error *error)
+bool unpacker_read(Unpacker *unpacker, void *out, size_t *length, Error *error)
 {
-    static const struct {
-        const char *name;
-        const char *(*step)(Unpacker *unpacker, Bytes *out);
-    } kinds[] = {[COMPRESSION_GZIP] = {"gzip", step_gzip},
-                 [COMPRESSION_ZSTD] = {"zstd", step_zstd},
-                 [COMPRESSION_XZ] = {"xz", step_xz}};
-    const char *name = kinds[unpacker->compression].name;
-    Bytes room = {(uint8_t *)out, *length};
+    const Compression kind = unpacker->compression;
+    const char *name = kind == COMPRESSION_GZIP ? "gzip" : kind == COMPRESSION_ZSTD ? "zstd" : "xz";
+    Bytes room = {out, *length};
     while (room.length > 0) {
+        ssize_t got = 1;
         if (unpacker->unread.length == 0 && !unpacker->at_end) {
-            const ssize_t got = TEMP_FAILURE_RETRY(
-                pread(unpacker->fd, unpacker->input, INPUT_BYTES, unpacker->offset));
-            if (got < 0)
+            got = TEMP_FAILURE_RETRY(
+                unpacker->read_input(unpacker->context, unpacker->input, INPUT_BYTES));
+            if (got < 0 && errno != EAGAIN)
                 return error_fail(error, "%m");
-            unpacker->unread = (Bytes){unpacker->input, (size_t)got};
-            unpacker->offset += got;
+            unpacker->unread = (Bytes){unpacker->input, got > 0 ? (size_t)got : 0};
             unpacker->at_end = got == 0;
         }
         const size_t before = room.length;
-        const char *problem = kinds[unpacker->compression].step(unpacker, &room);
+        /* zstd takes repeated calls without input for a fault. */
+        const char *problem = got < 0 && unpacker->is_drained
+                                  ? NULL
+                                  : (kind == COMPRESSION_GZIP   ? step_gzip
+                                     : kind == COMPRESSION_ZSTD ? step_zstd
+                                                                : step_xz)(unpacker, &room);
         if (problem)
             return error_fail(error, "the %s stream is corrupt: %s", name, problem);
-        if (unpacker->at_end && room.length == before) {
+        unpacker->is_drained = room.length == before;
+        if ((unpacker->at_end || got < 0) && room.length == before) {
             *length -= room.length;
-            return unpacker->at_border || error_fail(error, "the %s stream is cut short", name);
+            return got < 0 || unpacker->at_border ||
+                   error_fail(error, "the %s stream is cut short", name);
         }
     }
     return true;
+}
+
+bool unpacker_has_ended(const Unpacker *unpacker)
+{
+    return unpacker->at_end;
 }
 
 void unpacker_free(Unpacker *unpacker)

@@ -1,6 +1,7 @@
 #include "job/batch.h"
 
 #include "base/clock.h"
+#include "job/feed.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -85,12 +86,18 @@ static void describe_source(Batch *batch, const Reject *reject, const Orders *or
     batch->journaled_source = reject->source;
 }
 
+void batch_add_counts(Batch *batch, size_t partition, Counts counts)
+{
+    batch->uncommitted[partition] = counts_sum(batch->uncommitted[partition], counts);
+    batch->unledgered[partition] = counts_sum(batch->unledgered[partition], counts);
+}
+
 bool batch_add_unloaded(Batch *batch, const Reject *reject, const Orders *orders, Error *error)
 {
-    const Counts one = {.rejected = fault_rejects(reject->code),
-                        .skipped = !fault_rejects(reject->code)};
-    batch->uncommitted[reject->partition] = counts_sum(batch->uncommitted[reject->partition], one);
-    batch->unledgered[reject->partition] = counts_sum(batch->unledgered[reject->partition], one);
+    const bool rejects = fault_rejects(reject->code);
+    batch_add_counts(
+        batch, reject->partition,
+        (Counts){.rejected = rejects, .skipped = !rejects && reject->code != FAULT_FRAME});
     batch->records++;
     const Reject traced = reject_traced(&batch->attempt->plan.format, reject);
     if (batch->unjournaled.length == 0 || batch->journaled_source != traced.source)
@@ -144,7 +151,8 @@ static bool advance_ledger(Batch *batch, Error *error)
                                counts_sum(checkpoint->counts, batch->unledgered[partition])};
         batch->unledgered[partition] = (Counts){0};
         /* After a resume, a partition may be ahead of its stream. */
-        if (to.next.offset <= checkpoint->next.offset)
+        if (to.next.offset <= checkpoint->next.offset &&
+            counts_read(to.counts) == counts_read(checkpoint->counts))
             continue;
         if (!batch->db)
             *checkpoint = to;
@@ -184,7 +192,9 @@ static bool conclude(Batch *batch, bool committed, Error *error)
             lowest.at = attempt->batches[i]->committed;
     attempt->hindsight->progressed |= committed && batch->records > 0;
     const bool ok =
-        !committed || !attempt->files || status_files_advance(attempt->files, lowest, error);
+        !committed ||
+        (attempt->files ? status_files_advance(attempt->files, lowest, error)
+                        : !attempt->task->feed || feed_drop(attempt->task, lowest.at, error));
     pthread_mutex_unlock(&attempt->lock);
     start_counting(batch, false);
     batch_show(batch);

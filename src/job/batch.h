@@ -11,6 +11,7 @@ Batch *batch_new(Attempt *attempt, size_t stream, Db *db, bool begun);
 /* Turns to the attempt's present file, at `start`. */
 void batch_turn_to_file(Batch *batch, Position start);
 bool batch_open(Batch *batch, Error *error);
+void batch_add_counts(Batch *batch, size_t partition, Counts counts);
 /* Counts a record as rejected or skipped. */
 bool batch_add_unloaded(Batch *batch, const Reject *reject, const Orders *orders, Error *error);
 /* Shows the console the record that the load stops before. A resume drops the entry. */

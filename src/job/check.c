@@ -1,6 +1,7 @@
 #include "job/check.h"
 
 #include "base/path.h"
+#include "job/feed.h"
 #include "job/reload.h"
 #include "job/status_output.h"
 #include "job/survey.h"
@@ -28,7 +29,8 @@ bool check_open_sources(Task *task, Error *error)
     for (size_t i = 0; i < task->sources.count; i++)
         if (path_same_file(task->sources.files[i].source.path, target))
             return error_refuse(error, "%s is both the source and the target", target);
-    return true;
+    task->status->pipe = task_pipe(task);
+    return feed_check(task, error);
 }
 
 static bool hash_sources(Task *task, Error *error)
@@ -37,8 +39,9 @@ static bool hash_sources(Task *task, Error *error)
     for (size_t i = 0; ok && i < task->sources.count; i++) {
         SourceFile *file = &task->sources.files[i];
         Source source = {0};
-        /* A dry run has no use for the ledger, and need only tell its files apart. */
-        if (task->job->options.dry_run)
+        /* A dry run has no use for the ledger, and need only tell its files apart. A pipe gets an
+         * id later. */
+        if (task->job->options.dry_run || file->source.pipe)
             file->hash = hash_of(span_of(file->source.path));
         else
             ok = source_reopen(&file->source, &source, error) &&
@@ -71,7 +74,7 @@ static bool claim_load(Task *task, const Survey *survey, Arena *arena, Error *er
 {
     const JobOptions *options = &task->job->options;
     Db *db = survey->ledger.db;
-    if (options->dry_run || options->check_only)
+    if (options->dry_run || options->check_only || task_pipe(task) == PIPE_ANONYMOUS)
         return true;
     const char *name = arena_printf(arena, "%s\n%s", db->identity, survey_load_name(survey, arena));
     const bool ok = load_state_acquire(&task->state, name, task->range, &task->job->arena, error) &&
@@ -100,8 +103,10 @@ static bool check_plans(Task *task, Survey *survey, Error *error)
         hook && (strcasestr(hook, "alter table") || strcasestr(hook, "create table"));
     if (tell)
         survey_tell(survey);
+    if (tell && task_pipe(task))
+        task_log(task, true, "a check does not read a pipe, so its layout is not known yet");
     bool ok = true;
-    for (size_t i = 0; ok && i < selection->step_count; i++) {
+    for (size_t i = 0; ok && i < selection->step_count && !task_pipe(task); i++) {
         const Step *step = &selection->steps[i];
         Arena arena = {0};
         Source source = {0};

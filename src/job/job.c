@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/thread.h"
 #include "job/check.h"
+#include "job/feed.h"
 #include "job/load.h"
 #include "job/monitor.h"
 #include "job/task.h"
@@ -127,7 +128,7 @@ static void *run_task(void *context)
     Task *task = context;
     Job *job = task->job;
     Error error = {0};
-    const bool ok = load_run(task, &error);
+    const bool ok = feed_close(task, load_run(task, &error), &error);
 
     pthread_mutex_lock(&job->lock);
     TaskStatus *status = task->status;
@@ -186,6 +187,10 @@ bool job_run(Job *job, Error *error)
         check_take_up_live_values(&job->tasks[i]);
         task_show_orders(&job->tasks[i]);
     }
+    /* A writer may come as soon as the job is known to run. If this fails, the task tries again. */
+    for (size_t i = 0;
+         i < (job->settings->values[OPTION_PARALLEL].number ? job->status.task_count : 1); i++)
+        feed_open(&job->tasks[i], error);
     return monitor_run(job, run_tasks, error);
 }
 
@@ -197,6 +202,7 @@ const RunStatus *job_status(const Job *job)
 void job_free(Job *job)
 {
     for (size_t i = 0; i < job->status.task_count; i++) {
+        feed_close(&job->tasks[i], false, &(Error){.code = EXIT_FAILED});
         load_state_release(&job->tasks[i].state, false);
         source_list_close(&job->tasks[i].sources);
         err_file_close(&job->tasks[i].err_file);

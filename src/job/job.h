@@ -28,7 +28,8 @@ typedef struct {
 typedef struct {
     RunMode mode;
     bool dry_run;
-    bool check_only; /* job_check is all that will be called, so it need not lock anything */
+    bool check_only;     /* job_check is all that will be called, so it need not lock anything */
+    bool has_no_streams; /* standard input and output are not the operator's */
     Launch launch;
     Span control_file;
     const Reload *reloads; /* one for each task; NULL for any other job */

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "job/batch.h"
-#include "job/limit.h"
+#include "job/feed.h"
 #include "job/pass.h"
 #include "job/recovery.h"
 #include "job/reload.h"
@@ -104,7 +104,8 @@ static bool check_totals(Attempt *attempt, Error *error)
     Batch *batch = attempt->batches[0];
     Orders orders;
     task_read_orders(task, &orders);
-    const bool over = attempt->rejected > limit_at_the_end(&orders.max_rejects, attempt->read);
+    const bool over = task_pipe(task) != PIPE_NAMED &&
+                      attempt->rejected > limit_at_the_end(&orders.max_rejects, attempt->read);
     if (over && !batch->db)
         task_log(task, true, "a load would stop at the reject limit (max_rejects=%s)",
                  orders.max_rejects.text);
@@ -143,6 +144,12 @@ static bool move_sequences(Attempt *attempt, Error *error)
 static bool end_load(Attempt *attempt, Error *error)
 {
     Batch *batch = attempt->batches[0];
+    Error cut_short;
+    if (attempt->task->feed && !feed_note_end(attempt->task, &cut_short)) {
+        if (batch_commit(batch, error))
+            *error = cut_short;
+        return false;
+    }
     if (!check_totals(attempt, error))
         return false;
     if (!batch->db)
@@ -226,46 +233,41 @@ static bool try_load(Task *task, Hindsight *hindsight, Error *error)
     return ok;
 }
 
-/* Waits until `time`, and then for as long as the task is paused. */
-static bool await_turn(Task *task, double time, Error *error)
-{
-    for (;;) {
-        Orders orders;
-        const unsigned number = task_read_orders(task, &orders);
-        if (orders.stopping)
-            return error_set(error, EXIT_STOPPED, "stopped by the operator");
-        task_confirm_orders(task, number, orders.paused ? STATE_PAUSED : STATE_RUNNING);
-        if (!orders.paused && clock_now() >= time)
-            return true;
-        task_await_orders(task, number, orders.paused ? clock_now() + 3600 : time);
-    }
-}
-
 bool load_run(Task *task, Error *error)
 {
+    const bool is_endless = task_pipe(task) == PIPE_NAMED;
+    if (is_endless && task->job->options.dry_run) {
+        task_log(task, true,
+                 "a dry run does not read a named pipe, so only the settings and the target were "
+                 "checked");
+        return true;
+    }
+    if (!feed_open(task, error))
+        return false;
     char *own_id = memory_printf("%s.%td", task->job->folder.id, task - task->job->tasks + 1);
     Hindsight hindsight = {.own_id = own_id};
     const int64_t retries = task_option(task, OPTION_RETRIES)->number;
     int64_t failures = 0;
     double pause = 0;
     bool ok;
-    while (
-        !(ok = await_turn(task, clock_now() + pause, error) && try_load(task, &hindsight, error)) &&
-        error->transient) {
+    while (!(ok = task_await_turn(task, clock_now() + pause, error) && feed_begin(task, error) &&
+                  try_load(task, &hindsight, error)) &&
+           error->transient) {
         failures = (hindsight.progressed ? 0 : failures) + !hindsight.learned;
         /* Exit 2 would promise that nothing has changed, and a refusal at the start is no passing
          * fault. */
         if (error->code == EXIT_REFUSED && hindsight.told)
             error->code = EXIT_FAILED;
-        if (failures > retries || error->code == EXIT_REFUSED)
+        if ((failures > retries && !is_endless) || error->code == EXIT_REFUSED)
             break;
         pause = hindsight.learned
                     ? 0
                     : fmin(ldexp(first_back_off_seconds, (int)fmin((double)failures - 1, 16)),
                            longest_back_off_seconds);
         if (!hindsight.learned)
-            task_log(task, true, "%s; trying again in %s (%d of %d)", error->message,
-                     text_duration(pause).text, (int)failures, (int)retries);
+            task_log(task, true,
+                     is_endless ? "%s; trying again in %s" : "%s; trying again in %s (%d of %d)",
+                     error->message, text_duration(pause).text, (int)failures, (int)retries);
         hindsight.is_replay = hindsight.learned;
         hindsight.learned = hindsight.progressed = false;
     }

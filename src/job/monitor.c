@@ -5,6 +5,7 @@
 #include "job/steer.h"
 #include "run/channel.h"
 
+#include <math.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
@@ -87,6 +88,8 @@ static void measure(Task *task, Gauge *gauge)
     for (Activity activity = 0; activity < ACTIVITY_COUNT; activity++)
         now.seconds_spent[activity] = task_seconds_spent(task, activity);
     extend_history(status, gauge, &now);
+    if (status->pipe && gauge->count > 0 && now.records > gauge->samples[0].records)
+        status->last_record_at = floor(clock_wall());
     if (status->state != STATE_RUNNING || gauge->orders != task->orders_given ||
         now.bytes < gauge->samples[0].bytes)
         gauge->count = 0;
@@ -112,8 +115,9 @@ static void measure(Task *task, Gauge *gauge)
     const Sample *then = &gauge->samples[back];
     const double bytes_per_second = (double)(now.bytes - then->bytes) / (now.time - then->time);
     status->rows_per_second = (double)(now.records - then->records) / (now.time - then->time);
-    status->seconds_left =
-        bytes_per_second > 0 ? (double)(status->bytes_total - now.bytes) / bytes_per_second : -1;
+    status->seconds_left = bytes_per_second > 0 && status->bytes_total >= now.bytes
+                               ? (double)(status->bytes_total - now.bytes) / bytes_per_second
+                               : -1;
     status->held_back =
         busiest(task, &now, &gauge->samples[back < BRISK_SAMPLES ? back : BRISK_SAMPLES]);
 }

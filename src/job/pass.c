@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/thread.h"
+#include "job/feed.h"
 #include "job/status_output.h"
 #include "job/stream.h"
 
@@ -68,7 +69,7 @@ static LedgerEntry entry_for(const Attempt *attempt, const Step *step, Arena *ar
         .file = step->number,
         .source_path = survey_ledger_path(&attempt->source, arena),
         .source_hash = step->file->hash.hex,
-        .source_size = attempt->source.size,
+        .source_size = attempt->source.pipe ? 0 : attempt->source.size,
         .first_record = arena_strdup(arena, layout->first_record.hex),
         .layout = layout_store(&layout->choice, arena),
         .partition_count = layout->choice.partitioning.count,
@@ -120,6 +121,17 @@ static bool run_streams(Attempt *attempt, Position from, bool tell, Error *error
     return batch_open(first, error);
 }
 
+static void begin_pipe(Attempt *attempt, const Step *step, Arena *arena)
+{
+    const Task *task = attempt->task;
+    Feed *feed = task->feed;
+    feed->framing = framing_start(task->settings, feed->pipe, &attempt->plan.layout,
+                                  feed->head.ends_from, arena);
+    /* What came before startseq is in no partition, so the first counts it. */
+    if (!step->resumes && !feed->head_is_inherited && task->range.first == 0)
+        batch_add_counts(attempt->batches[0], 0, (Counts){.skipped = feed->head.start.passed});
+}
+
 bool pass_run(Attempt *attempt, const Step *step, Arena *arena, Error *error)
 {
     Survey *survey = &attempt->survey;
@@ -137,6 +149,8 @@ bool pass_run(Attempt *attempt, const Step *step, Arena *arena, Error *error)
     const Position from = ledger_lowest(&survey->ledger, &attempt->entry);
     attempt->progress.partitioning = attempt->plan.layout.choice.partitioning;
     batch_turn_to_file(attempt->batches[0], from);
+    if (attempt->task->feed)
+        begin_pipe(attempt, step, arena);
     batch_show(attempt->batches[0]);
     attempt->err_file = "";
     if (attempt->files) {

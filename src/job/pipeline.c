@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/thread.h"
 #include "io/reader.h"
+#include "job/feed.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -38,7 +39,8 @@ struct Pipeline {
 
     pthread_mutex_t turn; /* to use the reader */
     Reader reader;
-    atomic_bool reading;
+    Framing *framing; /* of a pipe; else NULL */
+    atomic_bool reading, stopping;
 
     pthread_mutex_t lock;
     pthread_cond_t parcel_ready, room_made;
@@ -96,6 +98,25 @@ static bool has_room(const Pipeline *pipeline)
            pipeline->bytes_ahead < MOST_BYTES_AHEAD;
 }
 
+static bool read_block(Pipeline *pipeline, Block *block)
+{
+    Framing *framing = pipeline->framing;
+    block->record_count = 0;
+    if (framing && framing->ending)
+        return true;
+    if (!reader_next(&pipeline->reader, block, &pipeline->error))
+        return false;
+    if (framing)
+        framing_apply(framing, block);
+    return true;
+}
+
+static bool goes_on(void *context)
+{
+    const Pipeline *pipeline = context;
+    return !pipeline->stopping;
+}
+
 /* Reads the next block into its place in the ring. NULL when there is no more to do. */
 static Parcel *read_next(Pipeline *pipeline)
 {
@@ -109,7 +130,7 @@ static Parcel *read_next(Pipeline *pipeline)
         return NULL;
 
     pipeline->reading = true;
-    const bool ok = reader_next(&pipeline->reader, &parcel->block, &pipeline->error);
+    const bool ok = read_block(pipeline, &parcel->block);
     pipeline->reading = false;
 
     pthread_mutex_lock(&pipeline->lock);
@@ -163,6 +184,8 @@ Pipeline *pipeline_start(const Attempt *attempt, Position from)
     }
     pipeline->reader = reader_start(&attempt->source, &format->dialect, from, format->max_record,
                                     format->column_count);
+    pipeline->reader.waiter = (Waiter){goes_on, pipeline};
+    pipeline->framing = attempt->task->feed ? &attempt->task->feed->framing : NULL;
     pipeline->rows_at_once = MAX(VALUES_AT_ONCE / (format->column_count + 1), FEWEST_ROWS_AT_ONCE);
     pipeline->ring_size = RING_SIZE;
     if (pipeline->driver && pipeline->driver->is_server) {
@@ -241,7 +264,7 @@ PipelineAnswer pipeline_next(Pipeline *pipeline, size_t stream, double deadline,
 void pipeline_stop(Pipeline *pipeline)
 {
     pthread_mutex_lock(&pipeline->lock);
-    pipeline->ended = true;
+    pipeline->stopping = pipeline->ended = true;
     pthread_cond_broadcast(&pipeline->room_made);
     pthread_mutex_unlock(&pipeline->lock);
     for (size_t i = 0; i < pipeline->worker_count; i++)

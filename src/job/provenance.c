@@ -20,7 +20,7 @@ typedef struct {
     uint64_t line;
     const char *file;
     uint64_t hash;
-    bool taken;
+    bool taken, is_unfinished;
 } Candidate;
 
 typedef struct {
@@ -109,7 +109,8 @@ static void read_candidates(Tracer *tracer, const char *journal, const char *own
         RESERVE(tracer->index, tracer->index_capacity, at + 1);
         const uint64_t hash =
             hash_text(encoding_decoded(&tracer->encoding, reject.bytes, &scratch));
-        tracer->candidates[at] = (Candidate){reject.at.line, file, hash, false};
+        tracer->candidates[at] =
+            (Candidate){reject.at.line, file, hash, false, reject.code == FAULT_UNFINISHED};
         tracer->index[at] = (Entry){hash, at};
         arena_reset(&scratch);
     }
@@ -160,9 +161,12 @@ static void match_unchanged(Tracer *tracer)
         if (found != NOWHERE && !tracer->candidates[found].taken) {
             adopt(tracer, i, found);
             next = found + 1;
-        } else if (found == NOWHERE && print->first_line) {
-            tracer->records[i].fused |= find_hash(tracer, print->first_line, 0) != NOWHERE &&
-                                        find_hash(tracer, print->last_line, 0) != NOWHERE;
+            if (tracer->candidates[found].is_unfinished)
+                tracer->records[i].fault = FAULT_UNFINISHED;
+        } else if (found == NOWHERE && print->first_line &&
+                   find_hash(tracer, print->first_line, 0) != NOWHERE &&
+                   find_hash(tracer, print->last_line, 0) != NOWHERE) {
+            tracer->records[i].fault = FAULT_UNCLOSED;
         }
     }
 }

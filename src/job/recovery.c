@@ -131,11 +131,13 @@ bool recovery_open(Attempt *attempt, Counts counts, Error *error)
     link_to_run(attempt, path);
     if (dry)
         return true;
-    if (kept == counts.rejected + counts.skipped && marked)
+    /* A pipe's records are gone, so its files cannot be written anew. */
+    const bool is_complete = kept == counts.rejected + counts.skipped;
+    if (marked && !task->feed && is_complete)
         notice_changes(attempt, &mark);
-    else if (kept != counts.rejected + counts.skipped && marked)
+    else if (marked && !task->feed)
         task_log(task, true, "the reject journal lacks some of the earlier runs' records");
-    else if (kept != counts.rejected + counts.skipped)
+    else if (!marked && !is_complete)
         go_on_as_they_stand(attempt, committed, &mark);
     attempt->files = status_files_open(task, path, &mark, error);
     return attempt->files != NULL;

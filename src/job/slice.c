@@ -1,7 +1,7 @@
 #include "job/slice.h"
 
 #include "base/clock.h"
-#include "job/limit.h"
+#include "job/feed.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -35,10 +35,21 @@ double slice_cost_since(const Slicer *slicer, size_t first)
 
 static uint64_t rejects_allowed(const Slicer *slicer)
 {
-    const Attempt *attempt = slicer->batch->attempt;
-    if (!slicer->batch->db)
+    Attempt *attempt = slicer->batch->attempt;
+    const OptionValue *limit = &slicer->orders->max_rejects;
+    const PipeKind pipe = attempt->source.pipe;
+    /* A percentage of an unknown total can be judged only at the end. */
+    if (!slicer->batch->db || (pipe == PIPE_ANONYMOUS && limit->unit == UNIT_PERCENT))
         return UINT64_MAX;
-    return limit_on_the_way(&slicer->orders->max_rejects, attempt->read,
+    if (pipe == PIPE_NAMED) {
+        pthread_mutex_lock(&attempt->lock);
+        const uint64_t allowed =
+            limit_by_the_hour(limit, &attempt->task->feed->hour,
+                              (LimitCounts){attempt->read, attempt->rejected}, clock_now());
+        pthread_mutex_unlock(&attempt->lock);
+        return allowed;
+    }
+    return limit_on_the_way(limit, attempt->read,
                             attempt->bytes_before + slicer->batch->next.offset,
                             attempt->progress.bytes_total);
 }
@@ -58,7 +69,8 @@ Slice slice_measure(const Slicer *slicer, double most_cost)
     if (orders->commit_rows > batch->records)
         last = (size_t)MIN(last, slicer->next + (orders->commit_rows - batch->records));
     if (orders->max_rejects.unit == UNIT_PERCENT &&
-        batch->attempt->read < LIMIT_RECORDS_TO_ESTIMATE)
+        (batch->attempt->read < LIMIT_RECORDS_TO_ESTIMATE ||
+         batch->attempt->source.pipe == PIPE_NAMED))
         last = MIN(last, slicer->next + LIMIT_RECORDS_TO_ESTIMATE);
     const size_t window = batch->attempt->hindsight->one_by_one ? 1
                           : slicer->window                      ? slicer->window

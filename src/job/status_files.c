@@ -2,6 +2,7 @@
 
 #include "base/thread.h"
 #include "io/reader.h"
+#include "job/feed.h"
 #include "job/status_output.h"
 #include "run/journal_reader.h"
 
@@ -56,7 +57,8 @@ static bool copy_source(StatusFiles *files, StatusFile file, uint64_t from, uint
     Buffer *window = &files->window;
     while (from < to) {
         if (from >= files->window_offset + window->length) {
-            const size_t length = (size_t)MIN(WINDOW_BYTES, files->entered->source->size - from);
+            const uint64_t end = source_extent(files->entered->source, from).end;
+            const size_t length = (size_t)MIN(WINDOW_BYTES, end - from);
             window->length = 0;
             files->window_offset = from;
             if (!open_source(files, error) ||
@@ -83,6 +85,9 @@ static bool add_reject(StatusFiles *files, Error *error)
               ? status_output_add(&files->outputs, STATUS_ERR, reject->bytes, error)
               : copy_source(files, STATUS_ERR, start, start + reject->length, error)))
         return false;
+    if (reject->code == FAULT_UNFINISHED && !status_output_flush(&files->outputs, error))
+        return false;
+    files->outputs.files[STATUS_ERR].at_seam |= reject->code == FAULT_UNFINISHED;
     if (!on[STATUS_MES])
         return true;
     files->line.length = 0;
@@ -168,6 +173,11 @@ static bool write_file(StatusFiles *files, const Followed *file, Place committed
                 : write_span(files, mark->place.at.offset, end.at.offset, end, error)))
         return false;
     mark->place = whole ? (Place){file->number + 1, {0, 0}} : end;
+    if (file->source->spool && spool_can_drop(file->source->spool, end.at.offset) &&
+        !files->rejects_only)
+        return status_output_flush(&files->outputs, error) &&
+               status_output_mark(&files->outputs, false, error) &&
+               feed_drop(files->task, end.at, error);
     /* The operator may now move these files away, so a resume must not need them. */
     return status_output_flush(&files->outputs, error) &&
            (file->number + 1 != committed.file ||

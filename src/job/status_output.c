@@ -79,6 +79,23 @@ bool status_output_check(const Task *task, StatusFile file, Error *error)
     return ok;
 }
 
+/* It holds the source's data, so no more people may read it. */
+static unsigned mode_for(const Task *task)
+{
+    return (task->sources.files[0].source.mode & 0666) | 0600;
+}
+
+void status_output_make_missing(Task *task)
+{
+    Arena arena = {0};
+    Orders orders;
+    task_read_orders(task, &orders);
+    for (StatusFile file = 0; file < STATUS_FILE_COUNT && !task->job->options.dry_run; file++)
+        if (orders.files_on[file])
+            mknod(status_output_path(task, file, 0, &arena), S_IFREG | mode_for(task), 0);
+    arena_free(&arena);
+}
+
 static bool write_failed(const Output *output, Error *error)
 {
     return error_fail(error, "cannot write %s: %m", output->path);
@@ -97,9 +114,7 @@ static bool open_file(Outputs *outputs, StatusFile file, bool rewind, Error *err
     if ((folder[0] && !path_make_folders(folder, 0777, error)) ||
         (outputs->mark.group > 0 && !check_path(task, file, output->path, &outputs->arena, error)))
         return false;
-    /* It holds the source's data, so no more people may read it. */
-    const unsigned mode = (task->sources.files[0].source.mode & 0666) | 0600;
-    output->fd = open(output->path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, mode);
+    output->fd = open(output->path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, mode_for(task));
     struct stat info;
     if (output->fd < 0 || fstat(output->fd, &info) != 0)
         return write_failed(output, error);

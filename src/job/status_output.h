@@ -30,6 +30,9 @@ Hash status_output_tail(const char *path, int64_t size);
 /* Refuses a file that cannot be written, or that must not be. */
 bool status_output_check(const Task *task, StatusFile file, Error *error);
 
+/* For a task that is still waiting for its first record. What cannot be made fails later. */
+void status_output_make_missing(Task *task);
+
 /* Opens the files that `mark` has on, and cuts off what a crash left after it. */
 bool status_output_open(Outputs *outputs, Task *task, const Mark *mark, Error *error);
 bool status_output_switch(Outputs *outputs, StatusFile file, bool on, Error *error);

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 
 static const double idle_seconds = 0.02;
+/* While a pipe has nothing, a batch is committed at this age, so that it holds no lock for long. */
+static const double idle_batch_seconds = 0.2;
 
 typedef struct {
     Attempt *attempt;
@@ -151,6 +153,9 @@ static bool fetch(Stream *stream, bool *ended, Error *error)
     *ended = answer == PIPELINE_END;
     turn_to(stream, answer == PIPELINE_READING ? ACTIVITY_SOURCE : ACTIVITY_PARSING);
     slicer->next = slicer->row = 0;
+    if (answer == PIPELINE_READING && stream->task->feed &&
+        clock_now() > stream->batch->opened_at + idle_batch_seconds)
+        return batch_commit(stream->batch, error);
     if (!slicer->lane)
         return answer != PIPELINE_FAILED;
     /* Passing other streams' records is progress too, and the status files wait for it. */

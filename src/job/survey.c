@@ -1,6 +1,7 @@
 #include "job/survey.h"
 
 #include "base/path.h"
+#include "job/feed.h"
 #include "job/reload.h"
 #include "plan/study.h"
 
@@ -32,14 +33,15 @@ bool survey_look(Survey *survey, Task *task, Db *db, Arena *arena, Error *error)
 
 const char *survey_ledger_path(const Source *source, Arena *arena)
 {
-    return text_escaped(arena, path_canonical(arena, source->path));
+    return text_escaped(
+        arena, source->pipe == PIPE_ANONYMOUS ? source->path : path_canonical(arena, source->path));
 }
 
 const char *survey_load_name(const Survey *survey, Arena *arena)
 {
     const Task *task = survey->task;
     return arena_printf(arena, "%s\n%s\n%s", survey->table->identity, survey->ledger.operation,
-                        task->sources.is_glob || task->reload
+                        task->sources.is_glob || task->reload || task_pipe(task) == PIPE_NAMED
                             ? path_canonical(arena, task_option(task, OPTION_SOURCE)->text)
                             : task->sources.files[0].hash.hex);
 }
@@ -60,7 +62,7 @@ Counts survey_progress(const Survey *survey, Progress *progress)
     uint64_t reached = 0;
     for (const Step *step = selection->steps; step < selection->steps + selection->step_count;
          step++) {
-        progress->bytes_total += step->file->source.size;
+        progress->bytes_total += step->file->source.pipe ? 0 : step->file->source.size;
         reached += step->resumes ? ledger_lowest(&survey->ledger, step->entry).offset : 0;
     }
     progress->partitioning =
@@ -92,16 +94,19 @@ static bool read_history(Survey *survey, Arena *arena, Error *error)
     const SourceFile *only = task->sources.is_glob ? NULL : task->sources.files;
     History *history = &survey->history;
     LedgerEntry *entries;
-    if (history->mode == RUN_RESUME && survey_lacks_ledger(survey) && !task->reload)
+    const bool is_feed = task_pipe(task) == PIPE_NAMED;
+    if ((history->mode == RUN_RESUME || is_feed) && survey_lacks_ledger(survey) && !task->reload)
         return error_refuse(
             error,
-            "--resume needs the ledger, which this role can neither create nor read. Have this "
+            "%s needs the ledger, which this role can neither create nor read. Have this "
             "run, and grant the role SELECT, INSERT, UPDATE and DELETE: %s",
-            ledger_create_sql(&survey->ledger, arena));
+            is_feed ? "a named pipe" : "--resume", ledger_create_sql(&survey->ledger, arena));
     /* In this order, so that rows which the ledger counts are seen in the table. */
     if (!ledger_find(&survey->ledger, only ? only->hash.hex : NULL,
-                     only ? survey_ledger_path(&only->source, arena) : NULL, arena, &entries,
-                     &history->entry_count, error) ||
+                     !only               ? NULL
+                     : only->source.pipe ? ""
+                                         : survey_ledger_path(&only->source, arena),
+                     arena, &entries, &history->entry_count, error) ||
         !db_table_is_empty(survey->ledger.db, survey->table, &history->table_empty, error))
         return false;
     history->entries = entries;
@@ -135,12 +140,12 @@ bool survey_select(Survey *survey, const char *own_load, Arena *arena, Error *er
 {
     const Task *task = survey->task;
     survey->history = (History){
-        .mode = task->job->options.mode,
+        .mode = task_pipe(task) ? RUN_AGAIN : task->job->options.mode, /* see feed_begin.c */
         .truncate = task_option(task, OPTION_TRUNCATE)->number,
         .repeatable =
             task_option(task, OPTION_OPERATION)->number != DB_INSERT || survey->will_be_truncated,
         .is_reload = task->reload,
-        .own_load = own_load,
+        .own_load = task->feed && task->feed->resumed_load ? task->feed->resumed_load : own_load,
         .ledger = &survey->ledger,
         .sources = &task->sources,
     };
@@ -190,7 +195,7 @@ static bool study(Survey *survey, const Step *step, Arena *arena, LayoutChoice *
         const size_t count = survey->table->exists ? 1 : (size_t)(end - step);
         Subject *subjects = ARENA_NEW(&task->findings, Subject, count);
         for (size_t i = 0; i < count; i++)
-            subjects[i].source = &step[i].file->source;
+            subjects[i].source = task->feed ? &task->feed->head_source : &step[i].file->source;
         if (!study_sources(task->settings, survey->table, subjects, count, task_waiter(task),
                            &task->findings, error))
             return false;
@@ -205,6 +210,7 @@ static bool read_layout(Survey *survey, const Step *step, const Source *source, 
                         Layout *layout, Error *error)
 {
     const Task *task = survey->task;
+    source = task->feed ? &task->feed->head_source : source;
     /* Instances must cut the file alike, so the first one's layout holds for all. */
     const bool stored = step->resumes || (step->entry && !step->is_stale && task->range.given &&
                                           survey->table->exists);
@@ -216,6 +222,7 @@ static bool read_layout(Survey *survey, const Step *step, const Source *source, 
                                  error)
             : study(survey, step, arena, &choice, error);
     return chosen && layout_read(&choice, source, arena, layout, error) &&
+           (!task->feed || feed_place_layout(task->feed, layout, error)) &&
            (!task->reload || reload_amend_layout(task->reload, source, arena, layout, error));
 }
 

@@ -63,6 +63,20 @@ void task_await_orders(Task *task, unsigned number, double deadline)
     pthread_mutex_unlock(&job->lock);
 }
 
+bool task_await_turn(Task *task, double time, Error *error)
+{
+    for (;;) {
+        Orders orders;
+        const unsigned number = task_read_orders(task, &orders);
+        if (orders.stopping)
+            return error_set(error, EXIT_STOPPED, "stopped by the operator");
+        task_confirm_orders(task, number, orders.paused ? STATE_PAUSED : STATE_RUNNING);
+        if (!orders.paused && clock_now() >= time)
+            return true;
+        task_await_orders(task, number, orders.paused ? clock_now() + 3600 : time);
+    }
+}
+
 void task_give_order(Task *task)
 {
     task->orders_given++;

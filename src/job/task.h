@@ -38,6 +38,8 @@ typedef struct {
     size_t streams;
 } Progress;
 
+typedef struct Feed Feed;
+
 typedef struct {
     Job *job;
     pthread_t thread; /* if the tasks run in parallel */
@@ -52,6 +54,7 @@ typedef struct {
     LoadState state;
     ErrFile err_file; /* that a reload holds */
     bool will_truncate;
+    Feed *feed; /* while a pipe is being read; else NULL */
     /* What studying the sources has found, for the task's own thread. See survey.c. */
     Arena findings;
     const LayoutChoice **choices; /* one for each source; NULL until it has been studied */
@@ -88,6 +91,11 @@ static inline const OptionValue *task_option(const Task *task, OptionId id)
     return &task->settings->values[id];
 }
 
+static inline PipeKind task_pipe(const Task *task)
+{
+    return task->sources.count > 0 ? task->sources.files[0].source.pipe : PIPE_NONE;
+}
+
 static inline OptionId task_file_option(StatusFile file)
 {
     return (OptionId)(OPTION_CREATE_ERR + file);
@@ -112,6 +120,8 @@ unsigned task_read_orders(Task *task, Orders *orders);
 void task_confirm_orders(Task *task, unsigned number, RunState state);
 /* Waits for a command after `number`, at most until `deadline`. */
 void task_await_orders(Task *task, unsigned number, double deadline);
+/* Waits until `time`, and then for as long as the task is paused. Fails if it is stopped. */
+bool task_await_turn(Task *task, double time, Error *error);
 /* Ends every task_await_orders. */
 void task_wake(Task *task);
 void task_show_progress(Task *task, const Progress *progress);

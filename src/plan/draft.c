@@ -1,11 +1,39 @@
 #include "plan/draft.h"
 
+#include "base/path.h"
+#include "io/intake.h"
 #include "plan/cuts.h"
 #include "plan/figure.h"
+#include "plan/head.h"
 #include "plan/names.h"
 #include "plan/study.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+
+static bool read_head(Draft *draft, const TaskSettings *task, Source *pipe, Error *error)
+{
+    const char *base = getenv("TMPDIR");
+    char *folder = arena_strdup(&draft->arena,
+                                path_join(&draft->arena, base ? base : P_tmpdir, "gantry-XXXXXX"));
+    if (!mkdtemp(folder))
+        return error_fail(error, "cannot make %s: %m", folder);
+    Head head = {task, pipe, .path = path_join(&draft->arena, folder, "head"),
+                 .start = {.at = {0, 1}}};
+    pipe->spool = spool_open(folder, error);
+    Intake *intake = pipe->spool ? intake_start(pipe, (IntakeRules){0}, error) : NULL;
+    bool ok = intake;
+    while (ok && !head.is_complete)
+        ok = head_gather(&head, error);
+    ok = ok && intake_outcome(intake, error) != INTAKE_FAILED &&
+         head_save(&head, &draft->source, error);
+    draft->is_sample = !head.is_whole;
+    intake_stop(intake);
+    spool_close(pipe->spool);
+    head_free(&head);
+    path_remove_tree(folder);
+    return ok;
+}
 
 bool draft_open(Draft *draft, const TaskSettings *task, size_t sample_bytes, Error *error)
 {
@@ -15,6 +43,9 @@ bool draft_open(Draft *draft, const TaskSettings *task, size_t sample_bytes, Err
                           error))
         return false;
     Source *first = &draft->sources.files[0].source;
+    draft->is_unread = first->pipe == PIPE_NAMED || (first->pipe && sample_bytes);
+    if (first->pipe)
+        return draft->is_unread || read_head(draft, task, first, error);
     bool is_all = true;
     for (size_t i = 0; sample_bytes == 0 && i < draft->sources.count; i++)
         if (!source_measure(&draft->sources.files[i].source, (Waiter){0}, error))
@@ -58,7 +89,8 @@ static void set(Settings *settings, TaskSettings *task, const char *column, Opti
 
 bool draft_suggest_columns(Draft *draft, Settings *settings, TaskSettings *task, Error *error)
 {
-    if (task->values[OPTION_FORMAT].number != FORMAT_FIXED || task->column_count > 0)
+    if (task->values[OPTION_FORMAT].number != FORMAT_FIXED || task->column_count > 0 ||
+        draft->is_unread)
         return true;
     Arena *arena = &draft->arena;
     Dialect dialect = {0};
@@ -92,6 +124,8 @@ bool draft_plan(Draft *draft, const TaskSettings *task, Error *error)
     if (!draft->db || !plan_find_table(task, task->values[OPTION_SOURCE].text, draft->db, arena,
                                        &draft->table, error))
         return false;
+    if (draft->is_unread)
+        return true;
     const size_t count = draft->is_sample || draft->table->exists ? 1 : draft->sources.count;
     Subject *subjects = ARENA_NEW(arena, Subject, count);
     for (size_t i = 0; i < count; i++)

@@ -9,6 +9,7 @@ typedef struct {
     SourceList sources;
     Source source;  /* the first, or its start */
     bool is_sample; /* the source goes on */
+    bool is_unread; /* it is a pipe whose records belong to a load, so there is no layout */
     Db *db;
     DbTable *table;
     bool has_layout, has_plan; /* how far it got */

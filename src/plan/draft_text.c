@@ -208,7 +208,9 @@ static void put_columns(Writer *writer, const char *name)
     if (count > 0)
         buffer_printf(writer->out, "\n[columns %s]\n", name);
     if (count > 0 && writer->draft->is_sample && !writer->draft->table->exists)
-        buffer_add_text(writer->out, "; The load infers each auto from every record.\n");
+        buffer_add_text(writer->out, writer->draft->sources.files[0].source.pipe
+                                         ? "; The load infers each auto from the first records.\n"
+                                         : "; The load infers each auto from every record.\n");
     for (size_t i = 0; i < count; i++) {
         if (lines[i].doubt)
             buffer_printf(writer->out, "; %s\n", text_escaped(&writer->arena, lines[i].doubt));
@@ -235,7 +237,12 @@ void draft_text_write(const Draft *draft, const Settings *settings, const TaskSe
     out->length = out->length == empty ? before : out->length;
     buffer_printf(out, "\n[load %s]\n", name);
     put_place(&writer);
-    put_layout(&writer);
+    if (draft->is_unread)
+        buffer_add_text(
+            out,
+            "; The pipe has not been read. A run detects its layout from the first records.\n");
+    else
+        put_layout(&writer);
     put_given(&writer, task->values, SCOPE_TASK);
     put_columns(&writer, name);
     arena_free(&writer.arena);

@@ -22,7 +22,9 @@ static bool holds_exactly(TypeKind kind, Span text, const Numeral *numeral, Aren
 {
     Type type = type_of(kind);
     type.quirks = kind == TYPE_DECIMAL ? QUIRK_AS_DOUBLE : 0;
-    const NumberStyle style = {(char)(numeral->decimal_mark ? numeral->decimal_mark : numeral->thousands_mark == '.' ? ',' : '.'),
+    const NumberStyle style = {(char)(numeral->decimal_mark            ? numeral->decimal_mark
+                                      : numeral->thousands_mark == '.' ? ','
+                                                                       : '.'),
                                numeral->thousands_mark, false};
     Value value;
     return number_parse(text, &type, &style, scratch, &value) == FAULT_NONE;

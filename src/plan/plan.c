@@ -20,6 +20,7 @@ bool plan_find_table(const TaskSettings *task, const char *source, Db *db, Arena
     const char *named = task->values[OPTION_TABLE].text;
     if (named)
         return db->driver->describe(db, named, arena, *table, error);
+    source = strcmp(source, "-") == 0 ? "stdin" : source;
     const char *extension = strrchr(path_name(source), '.');
     const bool is_packed =
         extension && (strcmp(extension, ".gz") == 0 || strcmp(extension, ".zst") == 0 ||

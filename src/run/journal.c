@@ -200,7 +200,7 @@ static bool copy_confirmed(Journal *journal, const Ledger *ledger, const LedgerE
     for (Reject entry; ok && journal_scan(&scan, &entry, &stored);) {
         if (is_confirmed(&entry, ledger, latest)) {
             journal_encode(&entry, &kept);
-            *count += (int)entry.code < JOURNAL_SOURCE;
+            *count += (int)entry.code < JOURNAL_SOURCE && entry.code != FAULT_FRAME;
         }
         if (kept.length >= READ_BYTES) {
             ok = journal_append(journal, buffer_span(&kept), error);

@@ -44,7 +44,9 @@ static double progress(uint64_t done, uint64_t total, RunState state)
 
 double status_task_progress(const TaskStatus *task)
 {
-    return progress(task->bytes_done, task->bytes_total, task->state);
+    return task->pipe && task->state != STATE_DONE
+               ? -1
+               : progress(task->bytes_done, task->bytes_total, task->state);
 }
 
 double status_progress(const RunStatus *status)
@@ -52,10 +54,20 @@ double status_progress(const RunStatus *status)
     uint64_t done = 0;
     uint64_t total = 0;
     for (size_t i = 0; i < status->task_count; i++) {
-        done += status->tasks[i].bytes_done;
+        if (status_task_progress(&status->tasks[i]) < 0)
+            return -1;
+        done += status->tasks[i].bytes_total ? status->tasks[i].bytes_done : 0;
         total += status->tasks[i].bytes_total;
     }
     return progress(done, total, status->state);
+}
+
+bool status_can_resume(const RunStatus *status)
+{
+    for (size_t i = 0; i < status->task_count; i++)
+        if (status->tasks[i].pipe == PIPE_ANONYMOUS)
+            return false;
+    return true;
 }
 
 const TaskStatus *status_current_task(const RunStatus *status)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "db/ledger.h"
+#include "io/source.h"
 
 enum { STATUS_VERSION = 1, STATUS_HISTORY = 120 };
 
@@ -31,9 +32,11 @@ typedef struct {
     const char *err_file;
     const char *journal; /* a file in the run's folder; empty until there is one */
 
-    Counts counts;  /* committed */
-    Counts pending; /* in the open transaction */
-    uint64_t bytes_done, bytes_total;
+    Counts counts;                    /* committed */
+    Counts pending;                   /* in the open transaction */
+    uint64_t bytes_done, bytes_total; /* the total is 0 if it is unknown */
+    PipeKind pipe;
+    double last_record_at; /* of a pipe, since 1970; 0 before the first */
     double rows_per_second;
     uint32_t
         *history; /* records in each of the last seconds, oldest first; none once it has ended */
@@ -76,9 +79,10 @@ const char *status_file_key(StatusFile file);
 Counts status_counts(const RunStatus *status);
 /* Whether the run is one of several instances. Only the names of its status files tell. */
 bool status_has_range(const RunStatus *status);
-/* From 0 to 1. */
+/* From 0 to 1; negative while there is no total to go by. */
 double status_task_progress(const TaskStatus *task);
 double status_progress(const RunStatus *status);
+bool status_can_resume(const RunStatus *status);
 /* The task that is running, or that ended the run; else the last. */
 const TaskStatus *status_current_task(const RunStatus *status);
 /* Amends the last status of a process that vanished. */

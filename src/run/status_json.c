@@ -4,6 +4,9 @@
 #include <jansson.h>
 #include <math.h>
 
+static const char *const pipe_names[] = {
+    [PIPE_NONE] = "", [PIPE_NAMED] = "named", [PIPE_ANONYMOUS] = "anonymous"};
+
 static void put(json_t *object, const char *key, json_t *value)
 {
     json_object_set_new(object, key, memory_checked(value));
@@ -67,6 +70,8 @@ static json_t *task_to_json(const TaskStatus *task)
     put_text(object, "operation", task->operation);
     put_count(object, "bytes_done", task->bytes_done);
     put_count(object, "bytes_total", task->bytes_total);
+    put_text(object, "pipe", pipe_names[task->pipe]);
+    put_amount(object, "last_record_at", task->last_record_at, task->last_record_at > 0);
     put_amount(object, "rows_per_s", task->rows_per_second, true);
     json_t *history = memory_checked(json_array());
     for (size_t i = 0; i < task->history_count; i++)
@@ -159,6 +164,7 @@ static TaskStatus task_from_json(const json_t *object, Arena *arena)
         .pending = get_counts(json_object_get(object, "pending")),
         .bytes_done = get_count(object, "bytes_done"),
         .bytes_total = get_count(object, "bytes_total"),
+        .last_record_at = get_amount(object, "last_record_at", 0),
         .rows_per_second = get_amount(object, "rows_per_s", 0),
         .history = ARENA_NEW(arena, uint32_t, json_array_size(history)),
         .history_count = json_array_size(history),
@@ -174,6 +180,9 @@ static TaskStatus task_from_json(const json_t *object, Arena *arena)
     };
     for (StatusFile file = 0; file < STATUS_FILE_COUNT; file++)
         task.files_on[file] = json_is_true(json_object_get(object, status_file_key(file)));
+    for (PipeKind pipe = PIPE_NAMED; pipe <= PIPE_ANONYMOUS; pipe++)
+        task.pipe =
+            strcmp(get_text(object, "pipe", arena), pipe_names[pipe]) == 0 ? pipe : task.pipe;
     for (size_t i = 0; i < task.history_count; i++)
         task.history[i] = (uint32_t)json_integer_value(json_array_get(history, i));
     for (size_t i = 0; i < task.partition_count; i++) {

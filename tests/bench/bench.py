@@ -14,6 +14,7 @@ from pathlib import Path
 
 import console
 import forms
+import pipe_loads
 import postgres_loads
 import shapes
 import sqlite_loads
@@ -41,7 +42,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory(dir=args.build, prefix="bench-") as folder:
         with Rig(args.build.resolve(), Path(folder).resolve(), args.rows, args.runs) as rig:
             for comparison in [*sqlite_loads.comparisons(rig), *postgres_loads.comparisons(rig), *shapes.comparisons(rig),
-                               *forms.comparisons(rig), *console.comparisons(rig)]:
+                               *forms.comparisons(rig), *pipe_loads.comparisons(rig), *console.comparisons(rig)]:
                 if args.words and not any(word in comparison.work for word in args.words):
                     continue
                 if not shutil.which(comparison.needs):

@@ -11,6 +11,7 @@
 int test_control(void);
 int test_convert(void);
 int test_journal(void);
+int test_limit(void);
 int test_pacer(void);
 int test_scan(void);
 int test_text(void);
