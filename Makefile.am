@@ -16,14 +16,15 @@ gantry_SOURCES = src/main.c \
 	ui/action.c ui/action.h ui/child.c ui/child.h ui/command.c ui/command.h ui/complete.c \
 	ui/complete.h ui/completions.c ui/completions.h ui/console.c ui/console.h ui/detail.c \
 	ui/detail.h ui/dialog.c ui/dialog.h ui/document.c ui/document.h ui/draw.c ui/draw.h \
-	ui/editor.c ui/editor.h ui/editor_syntax.c ui/folder_files.c ui/folder_files.h ui/frame.c \
-	ui/frame.h ui/guide.c ui/guide.h ui/guide_fields.c ui/guide_steps.h ui/guide_talk.c \
-	ui/help.c ui/help.h ui/key.h ui/mend.c ui/mend.h ui/pager.c ui/pager.h ui/pane.c ui/pane.h \
-	ui/preview.c ui/preview.h ui/preview_draw.c ui/preview_work.c ui/reject_index.c \
-	ui/reject_index.h ui/rejects.c ui/rejects.h ui/runs.c ui/runs.h ui/specimen_draw.c \
-	ui/specimen_draw.h ui/state.h ui/steering.c ui/steering.h ui/textbox.c ui/textbox.h \
-	ui/textbox_draw.c ui/textbox_keys.c ui/view_answer.c ui/view_correction.c ui/view_editor.c \
-	ui/view_guide.c ui/view_jobs.c ui/view_log.c ui/view_record.c ui/view_rejects.c
+	ui/editor.c ui/editor.h ui/editor_syntax.c ui/folder_files.c ui/folder_files.h \
+	ui/frame.c ui/frame.h ui/guide.c ui/guide.h ui/guide_fields.c ui/guide_steps.h \
+	ui/guide_talk.c ui/help.c ui/help.h ui/key.h ui/mend.c ui/mend.h ui/pager.c ui/pager.h \
+	ui/pane.c ui/pane.h ui/preview.c ui/preview.h ui/preview_draw.c ui/preview_work.c \
+	ui/reject_index.c ui/reject_index.h ui/rejects.c ui/rejects.h ui/runs.c ui/runs.h \
+	ui/specimen_draw.c ui/specimen_draw.h ui/state.h ui/steering.c ui/steering.h \
+	ui/textbox.c ui/textbox.h ui/textbox_draw.c ui/textbox_keys.c ui/view_answer.c \
+	ui/view_correction.c ui/view_editor.c ui/view_guide.c ui/view_jobs.c ui/view_log.c \
+	ui/view_record.c ui/view_rejects.c
 
 noinst_LIBRARIES = libgantry.a
 libgantry_a_SOURCES = \
@@ -31,57 +32,66 @@ libgantry_a_SOURCES = \
 	src/base/clock.h src/base/error.c src/base/error.h src/base/file.c src/base/file.h \
 	src/base/hash.c src/base/hash.h src/base/memory.c src/base/memory.h src/base/path.c \
 	src/base/path.h src/base/span.h src/base/text.c src/base/text.h src/base/thread.c \
-	src/base/thread.h src/base/utf8.c src/base/utf8.h src/base/waiter.h \
-	src/format/block.c src/format/block.h src/format/convert.c src/format/convert.h \
-	src/format/datetime.c src/format/datetime.h src/format/dialect.h src/format/encoding.c \
-	src/format/encoding.h src/format/fault.h src/format/number.c src/format/number.h \
+	src/base/thread.h src/base/utf8.c src/base/utf8.h src/base/waiter.h src/format/block.c \
+	src/format/block.h src/format/convert.c src/format/convert.h src/format/datetime.c \
+	src/format/datetime.h src/format/dialect.h src/format/encoding.c src/format/encoding.h \
+	src/format/fault.h src/format/number.c src/format/number.h src/format/number_format.c \
 	src/format/provenance_list.c src/format/provenance_list.h src/format/reject.c \
 	src/format/reject.h src/format/scan.c src/format/scan.h src/format/scan_exact.c \
-	src/format/scan_fast.c src/format/scan_fields.c src/format/type.c src/format/type.h \
-	src/format/value.h src/format/zone.c src/format/zone.h \
+	src/format/scan_fast.c src/format/scan_fields.c src/format/spell.c src/format/spell.h \
+	src/format/type.c src/format/type.h src/format/value.h src/format/writer.c \
+	src/format/writer.h src/format/writer_delimited.c src/format/writer_fixed.c \
+	src/format/writer_parts.h src/format/writer_spell.c src/format/zone.c src/format/zone.h \
 	src/control/control_file.c src/control/control_file.h src/control/diagnostics.c \
 	src/control/diagnostics.h src/control/ini.c src/control/ini.h src/control/option.h \
 	src/control/option_parse.c src/control/option_table.c src/control/setting_list.c \
 	src/control/setting_list.h src/control/settings.c src/control/settings.h \
 	src/control/settings_finish.c src/control/writing.c src/control/writing.h \
-	src/io/intake.c src/io/intake.h src/io/reader.c src/io/reader.h src/io/source.c \
+	src/io/destination.c src/io/destination.h src/io/intake.c src/io/intake.h \
+	src/io/packer.c src/io/packer.h src/io/reader.c src/io/reader.h src/io/source.c \
 	src/io/source.h src/io/source_list.c src/io/source_list.h src/io/spool.c src/io/spool.h \
-	src/io/transcoder.c src/io/transcoder.h src/io/unpacker.c src/io/unpacker.h \
-	src/db/db.c src/db/db.h src/db/ledger.c src/db/ledger.h src/db/postgres.c src/db/postgres.h \
-	src/db/postgres_arrays.c src/db/postgres_describe.c src/db/postgres_encode.c \
-	src/db/postgres_encoding.c src/db/postgres_lookout.c src/db/postgres_refusal.c \
-	src/db/postgres_write.c src/db/sqlite.c src/db/sqlite.h src/db/sqlite_describe.c \
-	src/db/sqlite_file.c src/db/sqlite_rows.c src/db/sqlite_write.c \
-	src/plan/cuts.c src/plan/cuts.h src/plan/detect.c src/plan/detect.h \
-	src/plan/detect_contrast.c src/plan/detect_delimiter.c src/plan/detect_header.c \
-	src/plan/detect_quoting.c src/plan/draft.c src/plan/draft.h src/plan/draft_text.c \
-	src/plan/draft_text.h src/plan/evidence.c src/plan/evidence.h src/plan/figure.c \
-	src/plan/figure.h src/plan/framing.c src/plan/framing.h src/plan/head.c src/plan/head.h \
-	src/plan/keys.c src/plan/keys.h src/plan/layout.c src/plan/layout.h src/plan/layout_store.c \
-	src/plan/match.c src/plan/match.h src/plan/names.c src/plan/names.h src/plan/partition.c \
+	src/io/transcoder.c src/io/transcoder.h src/io/unpacker.c src/io/unpacker.h src/db/db.c \
+	src/db/db.h src/db/ledger.c src/db/ledger.h src/db/postgres.c src/db/postgres.h \
+	src/db/postgres_arrays.c src/db/postgres_decode.c src/db/postgres_describe.c \
+	src/db/postgres_encode.c src/db/postgres_encoding.c src/db/postgres_lookout.c \
+	src/db/postgres_read.c src/db/postgres_refusal.c src/db/postgres_write.c src/db/sqlite.c \
+	src/db/sqlite.h src/db/sqlite_describe.c src/db/sqlite_file.c src/db/sqlite_read.c \
+	src/db/sqlite_rows.c src/db/sqlite_write.c src/plan/cuts.c src/plan/cuts.h \
+	src/plan/detect.c src/plan/detect.h src/plan/detect_contrast.c \
+	src/plan/detect_delimiter.c src/plan/detect_header.c src/plan/detect_quoting.c \
+	src/plan/draft.c src/plan/draft.h src/plan/draft_text.c src/plan/draft_text.h \
+	src/plan/evidence.c src/plan/evidence.h src/plan/extract_plan.c src/plan/extract_plan.h \
+	src/plan/extract_query.c src/plan/figure.c src/plan/figure.h src/plan/framing.c \
+	src/plan/framing.h src/plan/head.c src/plan/head.h src/plan/keys.c src/plan/keys.h \
+	src/plan/layout.c src/plan/layout.h src/plan/layout_store.c src/plan/match.c \
+	src/plan/match.h src/plan/names.c src/plan/names.h src/plan/partition.c \
 	src/plan/partition.h src/plan/plan.c src/plan/plan.h src/plan/resume.c src/plan/resume.h \
 	src/plan/sample.c src/plan/sample.h src/plan/study.c src/plan/study.h src/plan/tally.c \
-	src/plan/tally.h src/plan/verdict.c src/plan/verdict.h \
-	src/run/channel.c src/run/channel.h src/run/err_file.c src/run/err_file.h \
-	src/run/feed_note.c src/run/feed_note.h src/run/folder.c src/run/folder.h src/run/journal.c \
+	src/plan/tally.h src/plan/verdict.c src/plan/verdict.h src/run/channel.c \
+	src/run/channel.h src/run/err_file.c src/run/err_file.h src/run/feed_note.c \
+	src/run/feed_note.h src/run/folder.c src/run/folder.h src/run/journal.c \
 	src/run/journal.h src/run/journal_reader.c src/run/journal_reader.h src/run/lineage.c \
 	src/run/lineage.h src/run/load_state.c src/run/load_state.h src/run/status.c \
-	src/run/status.h src/run/status_json.c src/run/verb.c src/run/verb.h \
-	src/job/attempt.h src/job/batch.c src/job/batch.h src/job/check.c src/job/check.h \
-	src/job/feed.c src/job/feed.h src/job/feed_begin.c src/job/job.c src/job/job.h \
-	src/job/limit.c src/job/limit.h src/job/load.c src/job/load.h src/job/monitor.c \
-	src/job/monitor.h src/job/pacer.c src/job/pacer.h src/job/pass.c src/job/pass.h \
-	src/job/pipeline.c src/job/pipeline.h src/job/provenance.c src/job/provenance.h \
-	src/job/recovery.c src/job/recovery.h src/job/reload.c src/job/reload.h src/job/slice.c \
-	src/job/slice.h src/job/status_files.c src/job/status_files.h src/job/status_output.c \
-	src/job/status_output.h src/job/steer.c src/job/steer.h src/job/stream.c src/job/stream.h \
-	src/job/survey.c src/job/survey.h src/job/task.c src/job/task.h \
-	src/cli/clear.c src/cli/cli.c src/cli/cli.h src/cli/demo.c src/cli/init.c src/cli/launch.c \
-	src/cli/launch.h src/cli/orders.c src/cli/orders.h src/cli/reload.c src/cli/report.c \
-	src/cli/report.h src/cli/resume.c src/cli/watch.c
+	src/run/status.h src/run/status_json.c src/run/verb.c src/run/verb.h src/job/attempt.h \
+	src/job/batch.c src/job/batch.h src/job/check.c src/job/check.h src/job/extract.c \
+	src/job/extract.h src/job/extract_check.c src/job/extract_files.c \
+	src/job/extract_files.h src/job/feed.c src/job/feed.h src/job/feed_begin.c \
+	src/job/fetcher.c src/job/fetcher.h src/job/job.c src/job/job.h src/job/limit.c \
+	src/job/limit.h src/job/load.c src/job/load.h src/job/monitor.c src/job/monitor.h \
+	src/job/pacer.c src/job/pacer.h src/job/pass.c src/job/pass.h src/job/pipeline.c \
+	src/job/pipeline.h src/job/provenance.c src/job/provenance.h src/job/recovery.c \
+	src/job/recovery.h src/job/reload.c src/job/reload.h src/job/retry.c src/job/retry.h \
+	src/job/slice.c src/job/slice.h src/job/status_files.c src/job/status_files.h \
+	src/job/status_output.c src/job/status_output.h src/job/steer.c src/job/steer.h \
+	src/job/stream.c src/job/stream.h src/job/survey.c src/job/survey.h src/job/task.c \
+	src/job/task.h src/cli/clear.c src/cli/cli.c src/cli/cli.h src/cli/demo.c src/cli/init.c \
+	src/cli/launch.c src/cli/launch.h src/cli/orders.c src/cli/orders.h src/cli/reload.c \
+	src/cli/report.c src/cli/report.h src/cli/resume.c src/cli/watch.c
 
-dist_man_MANS = man/gantry-console.7 man/gantry-performance.7 man/gantry.1 man/gantry.ini.5
-dist_pkgdata_DATA = share/fixed-width.ini share/nightly.ini share/orders.ini share/upsert.ini
+dist_man_MANS = \
+	man/gantry-console.7 man/gantry-performance.7 man/gantry.1 man/gantry.ini.5
+dist_pkgdata_DATA = \
+	share/fixed-width.ini share/nightly.ini share/orders.ini share/upsert.ini
 
 check_PROGRAMS = tests/unit/run tests/bench/make_orders
 tests_unit_run_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
@@ -100,14 +110,14 @@ bench: gantry tests/bench/make_orders
 	$(PYTHON) -B $(srcdir)/tests/bench/bench.py $(abs_builddir) $(BENCH)
 
 EXTRA_DIST = bootstrap src/README \
-	tests/bench/bench.py tests/bench/console.py tests/bench/forms.py tests/bench/pipe_loads.py \
-	tests/bench/postgres_loads.py tests/bench/rig.py tests/bench/shapes.py \
-	tests/bench/sqlite_loads.py tests/cli/test_detection.py tests/cli/test_examples.py \
-	tests/cli/test_formats.py tests/cli/test_jobs.py tests/cli/test_ledger.py \
-	tests/cli/test_operations.py tests/cli/test_pipes.py tests/cli/test_postgres.py \
-	tests/cli/test_records.py tests/cli/test_reload.py tests/cli/test_steering.py \
-	tests/databases.py tests/fault/test_feed.py tests/fault/test_kill.py \
-	tests/fault/test_server.py tests/harness.py tests/pipes.py tests/postgres_server.py \
-	tests/run.py tests/screen/terminal.py tests/screen/test_console.py \
-	tests/screen/test_editor.py tests/screen/test_guide.py tests/screen/test_rejects.py \
-	tests/screen/test_stories.py
+	tests/bench/bench.py tests/bench/console.py tests/bench/forms.py \
+	tests/bench/pipe_loads.py tests/bench/postgres_loads.py tests/bench/rig.py \
+	tests/bench/shapes.py tests/bench/sqlite_loads.py tests/cli/test_detection.py \
+	tests/cli/test_examples.py tests/cli/test_formats.py tests/cli/test_jobs.py \
+	tests/cli/test_ledger.py tests/cli/test_operations.py tests/cli/test_pipes.py \
+	tests/cli/test_postgres.py tests/cli/test_records.py tests/cli/test_reload.py \
+	tests/cli/test_steering.py tests/databases.py tests/fault/test_feed.py \
+	tests/fault/test_kill.py tests/fault/test_server.py tests/harness.py tests/pipes.py \
+	tests/postgres_server.py tests/run.py tests/screen/terminal.py \
+	tests/screen/test_console.py tests/screen/test_editor.py tests/screen/test_guide.py \
+	tests/screen/test_rejects.py tests/screen/test_stories.py

@@ -161,7 +161,7 @@ static void offer_operand(const Console *console, const Command *command, const 
         offer_steering(context, completions);
     } else if (count < command->operand_count) {
         completions_offer_paths(completions, "", names_file ? ".ini" : NULL);
-        if (count == 1)
+        if (count == (command->run == cli_extract ? 0 : 1))
             completions_offer_values(completions, OPTION_TARGET, "");
     } else if (names_file) {
         offer_for_control_file(operands[0], completions);

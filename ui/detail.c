@@ -102,15 +102,24 @@ void detail_describe(const RunRow *row, const char *news, int width, Buffer *tit
         const bool names_source = brevity < 4 && !of_all && !(news && brevity > 1);
         if (news)
             buffer_printf(title, "%s: %s  ", name, news);
-        else if (brevity < 3 && strcmp(name, path_name(task->source)) != 0)
+        else if (brevity < 3 &&
+                 strcmp(name,
+                        path_name(status_is_extract(task) ? task->destination : task->source)) != 0)
             buffer_printf(title, "%s: ", name);
-        if (names_source)
-            buffer_printf(title, "%s ", brevity > 0 ? path_name(task->source) : task->source);
-        buffer_printf(title, "%s %s", draw_glyph(GLYPH_ARROW),
-                      brevity > 2 ? path_name(task->target) : task->target);
-        if (!of_all)
-            buffer_printf(title, " %s (%s%s)", task->table, task->truncates ? "truncate, " : "",
-                          task->operation);
+        if (status_is_extract(task) && !of_all) {
+            buffer_printf(title, "%s %s %s %s (extract)",
+                          brevity > 2 ? path_name(task->target) : task->target,
+                          task->table[0] ? task->table : "query", draw_glyph(GLYPH_ARROW),
+                          brevity > 0 ? path_name(task->destination) : task->destination);
+        } else {
+            if (names_source)
+                buffer_printf(title, "%s ", brevity > 0 ? path_name(task->source) : task->source);
+            buffer_printf(title, "%s %s", draw_glyph(GLYPH_ARROW),
+                          brevity > 2 ? path_name(task->target) : task->target);
+            if (!of_all)
+                buffer_printf(title, " %s (%s%s)", task->table, task->truncates ? "truncate, " : "",
+                              task->operation);
+        }
         if (draw_width(buffer_span(title)) <= width)
             break;
     }
@@ -179,11 +188,11 @@ static void describe_outcome(const RunRow *row, const TaskStatus *task, Buffer *
     } else if (run->load_is_unfinished) {
         buffer_add_text(text, "The load itself has not finished; p resumes it");
     } else if (task->state == STATE_DONE) {
-        buffer_printf(
-            text, "%s read, %s %s, %s rejected, %s skipped",
-            text_count(counts_read(task->counts)).text, text_count(task->counts.loaded).text,
-            run->status.dry_run ? "would load" : "loaded", text_count(task->counts.rejected).text,
-            text_count(task->counts.skipped).text);
+        buffer_printf(text, "%s read, %s %s, %s rejected, %s skipped",
+                      text_count(counts_read(task->counts)).text,
+                      text_count(task->counts.loaded).text, status_verb(task, run->status.dry_run),
+                      text_count(task->counts.rejected).text,
+                      text_count(task->counts.skipped).text);
     } else if (!status_has_ended(run->status.state)) {
         buffer_add_text(text, task->state == STATE_WAITING ? "waiting for its turn" : "");
     } else if (run->is_superseded) {
@@ -191,7 +200,7 @@ static void describe_outcome(const RunRow *row, const TaskStatus *task, Buffer *
     } else if (run->status.exit == EXIT_REJECT_LIMIT) {
         buffer_add_text(text, "Enter shows the causes; p resumes it");
     } else if (status_can_resume(&run->status)) {
-        buffer_add_text(text, "p resumes it");
+        buffer_add_text(text, status_is_extract(task) ? "p starts it again" : "p resumes it");
     }
 }
 
@@ -247,7 +256,8 @@ static void draw_partitions(const TaskStatus *task, int y, int end)
         const int x = MARGIN + column * (width + CELL_GAP);
         draw_text(y, x, width, STYLE_DIM, span_of("PARTITION"));
         if (width >= 30)
-            draw_right(y, x, width, STYLE_DIM, "LOADED  REJ'D");
+            draw_right(y, x, width, STYLE_DIM,
+                       status_is_extract(task) ? "WRITTEN  REJ'D" : "LOADED  REJ'D");
         for (int line = 0; line < rows && column * rows + line < count; line++)
             draw_partition(task, (size_t)column * (size_t)rows + (size_t)line, y + 1 + line, x,
                            width);

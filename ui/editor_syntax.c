@@ -138,9 +138,11 @@ static void offer_sections(const Textbox *box, Completions *completions)
 {
     completions_offer(completions, "[job]");
     completions_offer(completions, "[load ");
+    completions_offer(completions, "[extract ");
     for (Span rest = buffer_span(&box->text); rest.length > 0;) {
         Span line = bare(span_take_line(&rest));
-        if (span_is(span_cut(&line, ' '), "[load") && line.length > 0) {
+        const Span kind = span_cut(&line, ' ');
+        if ((span_is(kind, "[load") || span_is(kind, "[extract")) && line.length > 0) {
             const Span name = span_trim(span_cut(&line, ']'));
             completions_offer(completions, "[columns %.*s]", SPAN_ARGS(name));
         }
@@ -167,6 +169,18 @@ static void offer_for_column(const EditorPlace *place, Completions *completions)
     }
 }
 
+static void offer_keys(const EditorPlace *place, Completions *completions)
+{
+    const bool of_job = span_is(place->kind, "job");
+    const TaskKind other = span_is(place->kind, "extract") ? TASK_LOAD : TASK_EXTRACT;
+    for (OptionId id = 0; id < OPTION_COUNT; id++) {
+        const Option *option = option_get(id);
+        if (of_job ? option->scopes != SCOPE_COLUMN
+                   : (option->scopes & SCOPE_TASK) && option->only != other)
+            completions_offer(completions, "%s = ", option->name);
+    }
+}
+
 static void offer(Console *console, const EditorPlace *place, Completions *completions)
 {
     const Document *document = &console->editor.document;
@@ -189,8 +203,7 @@ static void offer(Console *console, const EditorPlace *place, Completions *compl
     else if (!has_value && of_columns)
         offer_from_preview(&console->preview, PREVIEW_COLUMN, " = ", completions);
     else if (!has_value)
-        completions_offer_keys(
-            completions, SCOPE_TASK | (span_is(place->kind, "job") ? SCOPE_JOB : 0), false, " = ");
+        offer_keys(place, completions);
     else if (of_columns)
         offer_for_column(place, completions);
     else if (span_is(place->key, "table"))

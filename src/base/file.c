@@ -61,22 +61,30 @@ bool file_replace(const char *path, Span bytes, bool durable)
     return ok;
 }
 
+int file_open_draft(const char *draft, const char *path, unsigned mode)
+{
+    struct stat old;
+    const bool exists = stat(path, &old) == 0;
+    const int fd = exists && access(path, W_OK) != 0
+                       ? -1
+                       : open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : mode);
+    /* Only root may give a file away, but anyone may keep its group. */
+    if (fd < 0 || !exists ||
+        ((fchown(fd, old.st_uid, old.st_gid) == 0 || fchown(fd, (uid_t)-1, old.st_gid) == 0 ||
+          errno == EPERM) &&
+         fchmod(fd, old.st_mode & 07777) == 0))
+        return fd;
+    unlink(draft);
+    close_after(fd, false);
+    return -1;
+}
+
 bool file_save(const char *path, Span bytes, unsigned mode)
 {
     char *real = realpath(path, NULL);
     char *draft = memory_printf("%s.%d.new", real ? real : path, getpid());
-    struct stat old;
-    const bool exists = real && stat(real, &old) == 0;
-    const int fd = exists && access(real, W_OK) != 0
-                       ? -1
-                       : open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : mode);
-    /* Only root may give a file away, but anyone may keep its group. */
-    const bool alike = fd < 0 || !exists ||
-                       ((fchown(fd, old.st_uid, old.st_gid) == 0 ||
-                         fchown(fd, (uid_t)-1, old.st_gid) == 0 || errno == EPERM) &&
-                        fchmod(fd, old.st_mode & 07777) == 0);
-    const bool ok = fd >= 0 &&
-                    close_after(fd, alike && file_write_fd(fd, bytes) && fdatasync(fd) == 0) &&
+    const int fd = file_open_draft(draft, path, mode);
+    const bool ok = fd >= 0 && close_after(fd, file_write_fd(fd, bytes) && fdatasync(fd) == 0) &&
                     rename(draft, real ? real : path) == 0;
     const int reason = errno;
     if (!ok && fd >= 0)

@@ -14,6 +14,8 @@ static ExitCode help(Call *call);
 static const Command commands[] = {
     {"load", "SOURCE TARGET [SETTING...]", "one load, with no control file", 2, true, JOB_FLAGS,
      cli_load},
+    {"extract", "TARGET DEST [SETTING...]", "one extract; needs table= or query=", 2, true,
+     JOB_FLAGS, cli_extract},
     {"run", "FILE.ini [SETTING...]", "the job in a control file", 1, true, JOB_FLAGS, cli_run},
     {"resume", "JOB [SETTING...]", "repeat a job's command, with --resume", 1, true,
      FLAG_DETACH | FLAG_JSON, cli_resume},
@@ -105,10 +107,10 @@ static ExitCode help(Call *call)
         return print_settings();
     if (call->word_count > 0 && cli_find(call->words[0]))
         return print_command_help(cli_find(call->words[0]));
-    printf("gantry loads files into databases.\n\n  %-38s %s\n", "gantry [FILE.ini]",
-           "the console; with a file, its editor");
+    printf("gantry loads files into databases, and extracts them again.\n\n  %-39s %s\n",
+           "gantry [FILE.ini]", "the console; with a file, its editor");
     for (const Command *command = commands; command->name; command++)
-        printf("  gantry %s %-*s %s\n", command->name, 30 - (int)strlen(command->name),
+        printf("  gantry %s %-*s %s\n", command->name, 31 - (int)strlen(command->name),
                command->usage, command->help);
     printf("\nA SETTING is [TASK:][COLUMN.]key=value. A TARGET is a SQLite file or "
            "postgresql://...\n\n");

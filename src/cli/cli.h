@@ -50,6 +50,7 @@ const Command *cli_commands(void);
 const Command *cli_find(const char *name);
 
 ExitCode cli_load(Call *call);
+ExitCode cli_extract(Call *call);
 ExitCode cli_run(Call *call);
 ExitCode cli_resume(Call *call);
 ExitCode cli_reload(Call *call);

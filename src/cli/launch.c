@@ -1,4 +1,5 @@
-/* Runs a job here or in the background, and the commands that describe one: load, run, check. */
+/* Runs a job here or in the background, and the commands that describe one: load, extract, run,
+ * check. */
 #include "cli/launch.h"
 
 #include "base/file.h"
@@ -6,6 +7,8 @@
 #include "cli/report.h"
 #include "control/control_file.h"
 #include "control/setting_list.h"
+#include "io/destination.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -66,7 +69,11 @@ JobOptions launch_options(Call *call, Span control_file)
                                            : RUN_PLAIN,
         .dry_run = dry_run,
         .check_only = call->command->run == cli_check,
-        .has_no_streams = call->host.challenge,
+        .has_no_input = call->host.challenge,
+        .output_is_taken = call->host.challenge        ? "the console"
+                           : call->flags & FLAG_DETACH ? "--detach"
+                           : call->flags & FLAG_JSON   ? "--json"
+                                                       : NULL,
         .launch = {path_canonical(&call->arena, "."), words, call->word_count + 1 + dry_run},
         .control_file = control_file,
     };
@@ -102,14 +109,23 @@ static bool approve_truncates(Call *call, const Job *job)
     return true;
 }
 
+static bool writes_to_terminal(const Settings *settings)
+{
+    for (size_t i = 0; i < settings->task_count; i++)
+        if (settings->tasks[i]->kind == TASK_EXTRACT &&
+            destination_is_output(settings->tasks[i]->values[OPTION_DESTINATION].text))
+            return isatty(STDOUT_FILENO);
+    return false;
+}
+
 static ExitCode run_here(Call *call, Settings *settings, const JobOptions *options,
                          const char *path, int parent)
 {
     const char *terminal = getenv("TERM");
     Audience audience = {
         .flags = call->flags,
-        .shows_bar =
-            parent < 0 && isatty(STDERR_FILENO) && terminal && strcmp(terminal, "dumb") != 0,
+        .shows_bar = parent < 0 && isatty(STDERR_FILENO) && terminal &&
+                     strcmp(terminal, "dumb") != 0 && !writes_to_terminal(settings),
         .parent = parent,
     };
     Job *job =
@@ -174,14 +190,16 @@ static ExitCode launch(Call *call, Settings *settings, Span control_file, Diagno
     return code;
 }
 
-void launch_describe_load(Settings *settings, const char *source, const char *target,
+/* The job and its one task are named after the file. */
+static void describe_task(Settings *settings, TaskKind kind, const char *file, const char *target,
                           Diagnostics *diagnostics)
 {
-    const char *name = strcmp(source, "-") == 0 ? "stdin" : path_name(source);
-    const Setting given[] = {{.key = "source", .value = source},
+    const bool loads = kind == TASK_LOAD;
+    const char *name = strcmp(file, "-") != 0 ? path_name(file) : loads ? "stdin" : "stdout";
+    const Setting given[] = {{.key = loads ? "source" : "destination", .value = file},
                              {.key = "target", .value = target}};
     settings_init(settings, name);
-    settings_add_task(settings, name, 0);
+    settings_add_task(settings, kind, name, 0);
     for (size_t i = 0; i < COUNT_OF(given); i++) {
         Change change;
         Error error;
@@ -190,6 +208,20 @@ void launch_describe_load(Settings *settings, const char *source, const char *ta
         else
             diagnostics_add(diagnostics, 0, "%s", error.message);
     }
+}
+
+void launch_describe_load(Settings *settings, const char *source, const char *target,
+                          Diagnostics *diagnostics)
+{
+    describe_task(settings, TASK_LOAD, source, target, diagnostics);
+}
+
+ExitCode cli_extract(Call *call)
+{
+    Settings settings;
+    Diagnostics diagnostics = {0};
+    describe_task(&settings, TASK_EXTRACT, call->words[1], call->words[0], &diagnostics);
+    return launch(call, &settings, span_of(""), &diagnostics);
 }
 
 ExitCode cli_load(Call *call)

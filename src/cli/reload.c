@@ -195,7 +195,8 @@ static ExitCode launch_reload(Reloader *reloader)
     Error error;
     if (reloader->diagnostics.count == 0) {
         for (size_t i = 0; i < settings->task_count && i < load->task_count; i++)
-            if (!add_files_of(reloader, settings->tasks[i], &load->tasks[i], &error))
+            if (!status_is_extract(&load->tasks[i]) &&
+                !add_files_of(reloader, settings->tasks[i], &load->tasks[i], &error))
                 return report_error(&error);
         const char **others;
         const size_t other_count =
@@ -226,6 +227,12 @@ ExitCode cli_reload(Call *call)
     if (!lineage_find(call->words[0], &call->arena, &reloader.lineage, &error) ||
         !folder_enter(&reloader.lineage.launch, &error))
         return report_error(&error);
+    if (strcmp(reloader.lineage.launch.words[0], "extract") == 0) {
+        report_line("an extract has nothing to reload; to run it again with a hint, use: gantry "
+                    "resume %s SETTING",
+                    call->words[0]);
+        return EXIT_REFUSED;
+    }
     gather_settings(&reloader);
     const ExitCode code = launch_reload(&reloader);
     diagnostics_free(&reloader.diagnostics);

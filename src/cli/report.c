@@ -112,12 +112,11 @@ static const char *quoted_job(const RunStatus *status, Buffer *quoted)
     return buffer_text(quoted);
 }
 
-static void print_counts(FILE *out, const char *label, Counts counts, bool dry_run)
+static void print_counts(FILE *out, const char *label, Counts counts, const char *verb)
 {
     fprintf(out, "%s%s read, %s %s, %s rejected, %s skipped\n", label,
-            text_count(counts_read(counts)).text, text_count(counts.loaded).text,
-            dry_run ? "would load" : "loaded", text_count(counts.rejected).text,
-            text_count(counts.skipped).text);
+            text_count(counts_read(counts)).text, text_count(counts.loaded).text, verb,
+            text_count(counts.rejected).text, text_count(counts.skipped).text);
 }
 
 static void print_details(FILE *out, const TaskStatus *task)
@@ -138,18 +137,22 @@ static void print_details(FILE *out, const TaskStatus *task)
                 task->held_back);
     for (size_t i = 0; i < task->partition_count; i++) {
         fprintf(out, "    partition %zu: ", task->partitions[i].number);
-        print_counts(out, "", task->partitions[i].counts, false);
+        print_counts(out, "", task->partitions[i].counts, status_verb(task, false));
     }
 }
 
 static void print_task(FILE *out, const RunStatus *status, const TaskStatus *task, bool details)
 {
     const bool never_ran = task->state == STATE_WAITING && status_has_ended(status->state);
-    fprintf(out, "  %s -> %s, table %s", task->source, task->target, task->table);
+    if (status_is_extract(task))
+        fprintf(out, "  %s, %s%s -> %s", task->target, task->table[0] ? "table " : "query",
+                task->table, task->destination);
+    else
+        fprintf(out, "  %s -> %s, table %s", task->source, task->target, task->table);
     if (status->task_count > 1)
         fprintf(out, " (%s: %s)", task->name,
                 never_ran ? "not run" : status_state_name(task->state));
-    print_counts(out, "\n    ", task->counts, status->dry_run);
+    print_counts(out, "\n    ", task->counts, status_verb(task, status->dry_run));
     if (details)
         print_details(out, task);
     const uint64_t shown = report_rejects(
@@ -167,6 +170,14 @@ static void print_task(FILE *out, const RunStatus *status, const TaskStatus *tas
         fprintf(out, "    %s\n", task->message);
 }
 
+static bool has_rejects_to_reload(const RunStatus *status)
+{
+    for (const TaskStatus *task = status->tasks; task < status->tasks + status->task_count; task++)
+        if (task->counts.rejected > 0 && task->files_on[STATUS_ERR] && !status_is_extract(task))
+            return true;
+    return false;
+}
+
 void report_summary(FILE *out, const RunStatus *status, bool with_partitions)
 {
     const double seconds =
@@ -181,8 +192,7 @@ void report_summary(FILE *out, const RunStatus *status, bool with_partitions)
     fprintf(out, " (run %s)\n", status->run);
     for (size_t i = 0; i < status->task_count; i++)
         print_task(out, status, &status->tasks[i], with_partitions);
-    if (status->state == STATE_DONE && status->exit == EXIT_REJECTS && !status->dry_run &&
-        status->tasks[0].files_on[STATUS_ERR]) {
+    if (status->state == STATE_DONE && !status->dry_run && has_rejects_to_reload(status)) {
         Buffer job = {0};
         fprintf(out, "To try them again, corrected or with a hint: gantry reload %s [SETTING]\n",
                 quoted_job(status, &job));
@@ -190,7 +200,9 @@ void report_summary(FILE *out, const RunStatus *status, bool with_partitions)
     }
     if (ended && status->state != STATE_DONE && !status->dry_run && status_can_resume(status)) {
         Buffer job = {0};
-        fprintf(out, "To go on: gantry resume %s%s\n", quoted_job(status, &job),
+        fprintf(out, "%s: gantry resume %s%s\n",
+                status_is_extract(status_current_task(status)) ? "To start it again" : "To go on",
+                quoted_job(status, &job),
                 status->exit == EXIT_REJECT_LIMIT
                     ? " SETTING, with a hint above or a higher max_rejects"
                     : "");

@@ -7,10 +7,11 @@
 #include <stdlib.h>
 
 /* In the order that they are applied, wherever they stand in the file. */
-typedef enum { SECTION_JOB, SECTION_LOAD, SECTION_COLUMNS, SECTION_OTHER } SectionKind;
+typedef enum { SECTION_JOB, SECTION_TASK, SECTION_COLUMNS, SECTION_OTHER } SectionKind;
 
 typedef struct {
     SectionKind kind;
+    TaskKind task_kind;
     const char *name;
     const IniEntry *heading;
     size_t key_count; /* the entries that follow the heading */
@@ -162,8 +163,9 @@ static void apply_section(Parser *parser, const Section *section)
 {
     if (section->kind == SECTION_JOB) {
         apply_keys(parser, section, NULL);
-    } else if (section->kind == SECTION_LOAD) {
-        settings_add_task(parser->settings, section->name, section->heading->line);
+    } else if (section->kind == SECTION_TASK) {
+        settings_add_task(parser->settings, section->task_kind, section->name,
+                          section->heading->line);
         apply_keys(parser, section, section->name);
     } else {
         apply_columns(parser, section);
@@ -172,22 +174,32 @@ static void apply_section(Parser *parser, const Section *section)
 
 static bool classify(Parser *parser, Section *section, Error *error)
 {
-    static const char *const words[SECTION_OTHER] = {"job", "load", "columns"};
+    static const struct {
+        const char *word;
+        SectionKind kind;
+        TaskKind task_kind;
+    } known[] = {{"job", .kind = SECTION_JOB},
+                 {"load", SECTION_TASK, TASK_LOAD},
+                 {"extract", SECTION_TASK, TASK_EXTRACT},
+                 {"columns", .kind = SECTION_COLUMNS}};
     const char *heading = section->heading->section;
     const char *word = arena_copy(&parser->arena, heading, strcspn(heading, " \t"));
     section->name = span_trim(span_of(heading + strlen(word))).data;
     Spelling spelling = {.typed = word};
-    SectionKind kind = 0;
-    for (; kind < SECTION_OTHER && strcasecmp(word, words[kind]) != 0; kind++)
-        text_offer_spelling(&spelling, words[kind]);
-
-    if (strcasecmp(word, "extract") == 0)
-        return error_refuse(error, "extracts are not available in this release");
+    SectionKind kind = SECTION_OTHER;
+    for (size_t i = 0; i < COUNT_OF(known); i++) {
+        text_offer_spelling(&spelling, known[i].word);
+        if (strcasecmp(word, known[i].word) == 0) {
+            kind = known[i].kind;
+            section->task_kind = known[i].task_kind;
+        }
+    }
     if (kind == SECTION_OTHER && spelling.nearest)
         return error_refuse(error, "unknown section [%s]; did you mean %s?", heading,
                             spelling.nearest);
     if (kind == SECTION_OTHER || (kind == SECTION_JOB) != (section->name[0] == '\0'))
-        return error_refuse(error, "[%s] is not [job], [load NAME] or [columns NAME]", heading);
+        return error_refuse(
+            error, "[%s] is not [job], [load NAME], [extract NAME] or [columns NAME]", heading);
     if (strpbrk(section->name, "/:,=") || strlen(section->name) > 200)
         return error_refuse(error, "a task's name has at most 200 bytes, and no / : , or =");
     for (const Section *other = parser->sections; other < section; other++)

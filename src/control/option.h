@@ -15,6 +15,9 @@ typedef enum {
     OPTION_TARGET,
     OPTION_TABLE,
     OPTION_SOURCE,
+    OPTION_QUERY,
+    OPTION_DESTINATION,
+    OPTION_LINE_END,
     OPTION_FORMAT,
     OPTION_ENCODING,
     OPTION_PASS_THROUGH_MODE,
@@ -71,6 +74,8 @@ enum { OPTION_MOST_PARTITIONS = 256, OPTION_MOST_STREAMS = 32 };
 
 typedef enum { SCOPE_JOB = 1, SCOPE_TASK = 2, SCOPE_COLUMN = 4 } OptionScope;
 
+typedef enum { TASK_LOAD = 1, TASK_EXTRACT = 2 } TaskKind;
+
 typedef enum {
     SYNTAX_TEXT,
     SYNTAX_NAME,
@@ -104,6 +109,7 @@ typedef struct {
     const char *choices; /* separated by '|' */
     int64_t min, max;
     const char *examples; /* to complete a value by, where it has no choices; separated by '|' */
+    TaskKind only;        /* 0 if it is for both */
 } Option;
 
 typedef enum { UNIT_PLAIN, UNIT_UNLIMITED, UNIT_PERCENT, UNIT_BYTES } Unit;

@@ -5,24 +5,31 @@
 
 #include <stdlib.h>
 
+OptionValue settings_default(Settings *settings, OptionId id)
+{
+    OptionValue value = {0};
+    Error never;
+    if (option_get(id)->fallback)
+        option_parse(id, option_get(id)->fallback, "", &settings->arena, &value, &never);
+    value.given = false;
+    return value;
+}
+
 void settings_init(Settings *settings, const char *job_name)
 {
     *settings = (Settings){.folder = ""};
-    for (OptionId id = 0; id < OPTION_COUNT; id++) {
-        Error never;
-        if (option_get(id)->fallback)
-            option_parse(id, option_get(id)->fallback, "", &settings->arena, &settings->values[id],
-                         &never);
-        settings->values[id].given = false;
-    }
+    for (OptionId id = 0; id < OPTION_COUNT; id++)
+        settings->values[id] = settings_default(settings, id);
     settings->values[OPTION_NAME].text = arena_strdup(&settings->arena, job_name);
 }
 
-TaskSettings *settings_add_task(Settings *settings, const char *name, size_t line)
+TaskSettings *settings_add_task(Settings *settings, TaskKind kind, const char *name, size_t line)
 {
     TaskSettings *task = ARENA_NEW(&settings->arena, TaskSettings, 1);
     task->name = arena_strdup(&settings->arena, name);
     task->line = line;
+    task->kind = kind;
+    settings->kinds |= kind;
     memcpy(task->values, settings->values, sizeof task->values);
     RESERVE(settings->tasks, settings->task_capacity, settings->task_count + 1);
     return settings->tasks[settings->task_count++] = task;

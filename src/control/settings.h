@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     const char *name;
     size_t line;
+    TaskKind kind;
     OptionValue values[OPTION_COUNT];
     ColumnSettings **columns;
     size_t column_count, column_capacity;
@@ -26,6 +27,7 @@ typedef struct {
     OptionValue values[OPTION_COUNT];
     TaskSettings **tasks;
     size_t task_count, task_capacity;
+    unsigned kinds; /* TaskKind bits, of all the tasks that were ever added */
 } Settings;
 
 /* The partitions that a task loads, from 0, with `end` the first that it does not. */
@@ -52,7 +54,8 @@ typedef struct {
 
 void settings_init(Settings *settings, const char *job_name);
 /* The task starts with what the job has been given so far. */
-TaskSettings *settings_add_task(Settings *settings, const char *name, size_t line);
+TaskSettings *settings_add_task(Settings *settings, TaskKind kind, const char *name, size_t line);
+OptionValue settings_default(Settings *settings, OptionId id);
 /* The copy is not among the job's tasks. It shares the columns, which must not change any more. */
 TaskSettings *settings_copy_task(Settings *settings, const TaskSettings *task);
 void settings_replace_tasks(Settings *settings, TaskSettings *const *tasks, size_t count);

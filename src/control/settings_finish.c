@@ -139,14 +139,59 @@ static void check_operation(const TaskSettings *task, Diagnostics *diagnostics)
                         operation->text);
 }
 
+static bool is_from_job(const Settings *settings, const TaskSettings *task, OptionId id)
+{
+    return task->values[id].text == settings->values[id].text;
+}
+
+/* What the job sets for its other kind of task is dropped. Set for this task, it is a mistake. */
+static void drop_foreign_settings(Settings *settings, TaskSettings *task, Diagnostics *diagnostics)
+{
+    for (OptionId id = 0; id < OPTION_COUNT; id++) {
+        const TaskKind only = option_get(id)->only;
+        if (!only || only == task->kind)
+            continue;
+        bool wrong = task->values[id].given &&
+                     !(is_from_job(settings, task, id) && (settings->kinds & only));
+        for (size_t i = 0; i < task->column_count; i++)
+            wrong |= task->columns[i]->values[id].given;
+        if (wrong)
+            diagnostics_add(diagnostics, task->line, "%s is only for %s", option_get(id)->name,
+                            only == TASK_LOAD ? "loads" : "extracts");
+        task->values[id] = settings_default(settings, id);
+    }
+    if (task->kind == TASK_LOAD && task->values[OPTION_FORMAT].number == FORMAT_SPREADSHEET)
+        diagnostics_add(
+            diagnostics, task->line,
+            "format = spreadsheet is only for extracts; such a file loads as delimited");
+}
+
+static void check_extract(const Settings *settings, const TaskSettings *task,
+                          Diagnostics *diagnostics)
+{
+    const OptionValue *values = task->values;
+    if (!values[OPTION_TABLE].text && !values[OPTION_QUERY].text)
+        diagnostics_add(diagnostics, task->line, "the extract %s needs table or query", task->name);
+    if (values[OPTION_TABLE].text && values[OPTION_QUERY].text &&
+        !(is_from_job(settings, task, OPTION_TABLE) && !is_from_job(settings, task, OPTION_QUERY)))
+        diagnostics_add(diagnostics, task->line, "%s: give table or query, not both", task->name);
+    if (values[OPTION_FORMAT].number == FORMAT_SPREADSHEET &&
+        (values[OPTION_QUOTE].number != '"' || values[OPTION_ESCAPE].number != DIALECT_NONE))
+        diagnostics_add(diagnostics, task->line,
+                        "a spreadsheet knows only the usual quotes; leave out quote and escape");
+}
+
 static void check_task(const Settings *settings, const TaskSettings *task, Diagnostics *diagnostics)
 {
     const OptionValue *values = task->values;
-    static const OptionId required[] = {OPTION_SOURCE, OPTION_TARGET};
+    const OptionId required[] = {task->kind == TASK_LOAD ? OPTION_SOURCE : OPTION_DESTINATION,
+                                 OPTION_TARGET};
     for (size_t i = 0; i < COUNT_OF(required); i++)
         if (!values[required[i]].text)
             diagnostics_add(diagnostics, task->line, "the task %s has no %s", task->name,
                             option_get(required[i])->name);
+    if (task->kind == TASK_EXTRACT)
+        check_extract(settings, task, diagnostics);
     const char *delimiter = values[OPTION_DELIMITER].text;
     if (delimiter && values[OPTION_QUOTE].number > 0 &&
         strchr(delimiter, (int)values[OPTION_QUOTE].number))
@@ -184,6 +229,7 @@ void settings_finish(Settings *settings, Diagnostics *diagnostics)
     const OptionValue *zone = NULL;
     for (size_t i = 0; i < settings->task_count; i++) {
         OptionValue *values = settings->tasks[i]->values;
+        drop_foreign_settings(settings, settings->tasks[i], diagnostics);
         load_zone(&values[OPTION_TIME_ZONE], &zone, &settings->arena);
         for (size_t j = 0; j < settings->tasks[i]->column_count; j++)
             load_zone(&settings->tasks[i]->columns[j]->values[OPTION_TIME_ZONE], &zone,

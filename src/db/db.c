@@ -94,6 +94,12 @@ void db_describe_no_row(const DbShape *shape, DbRefusal *why)
         snprintf(why->column, sizeof why->column, "%s", shape->columns[shape->key[0]]->name);
 }
 
+bool db_refuse_query(Error *error)
+{
+    return error_refuse(
+        error, "it must be one statement that gives rows, takes no parameters and changes nothing");
+}
+
 bool db_create_table(Db *db, const DbTable *table, Error *error)
 {
     Arena arena = {0};

@@ -32,6 +32,7 @@ typedef struct {
 
 typedef enum {
     DB_INSPECT, /* changes nothing, and creates no file */
+    DB_READ,    /* the same, where the database must exist but need not be writable */
     DB_WRITE,
 } DbAccess;
 
@@ -64,6 +65,7 @@ typedef struct {
     bool exists;
     bool creatable;            /* if it does not exist */
     bool unreadable;           /* this role may write rows, but not see them all */
+    const char *unloadable;    /* what it is, if that is nothing that can be loaded; else NULL */
     const char *order_matters; /* why rows can affect each other, keys aside; else NULL */
     DbColumn *columns;
     size_t column_count;
@@ -116,6 +118,25 @@ typedef struct {
     bool transaction_lost;
 } DbWrite;
 
+/* What an extract reads. The driver fills in all after `encoding`. */
+typedef struct {
+    const char *sql;          /* one statement, with no ';' after it */
+    const DbTable *table;     /* if the rows are those of a table; else NULL */
+    const Encoding *encoding; /* to have text in, where the database can be told; NULL for UTF-8 */
+    DbColumn *columns;
+    size_t column_count;
+    uint64_t likely_rows; /* 0 if there is no telling */
+    const void *detail;   /* the driver's own */
+} DbQuery;
+
+/* Some of a query's rows. Text is as the database has it, and need not be valid. */
+typedef struct {
+    Value *values;
+    size_t count, capacity;
+    Arena arena;
+    size_t bytes; /* in the arena */
+} DbRows;
+
 struct DbDriver {
     bool is_server; /* it takes several writers, and a mistyped name must not make a table */
     const char
@@ -155,6 +176,14 @@ struct DbDriver {
     bool (*write)(Db *db, const DbShape *shape, DbWrite *write, Error *error);
     /* Moves sequences past the loaded ids. What it may not do, it adds to `notes`. May be NULL. */
     bool (*finish)(Db *db, const DbShape *shape, Buffer *notes, Error *error);
+
+    /* Reads no row. It refuses a statement that would change anything. */
+    bool (*describe_query)(Db *db, DbQuery *query, Arena *arena, Error *error);
+    /*
+     * The first call starts the query. Each adds rows from its one snapshot until `rows` is full,
+     * the database keeps it waiting, or the rows have `*ended`. The connection then serves no more.
+     */
+    bool (*fetch)(Db *db, const DbQuery *query, DbRows *rows, bool *ended, Error *error);
 };
 
 typedef enum { DB_ALL_COLUMNS, DB_KEY_COLUMNS, DB_OTHER_COLUMNS } DbColumns;
@@ -174,6 +203,25 @@ static inline const char *db_cell(const DbResult *result, size_t row, size_t col
     return result->cells[row * result->column_count + column];
 }
 
+static inline bool db_rows_are_full(const DbRows *rows, const DbQuery *query)
+{
+    enum { MOST_VALUES = 8192, MOST_BYTES = 256 * 1024 };
+    return rows->count * query->column_count >= MOST_VALUES || rows->bytes >= MOST_BYTES;
+}
+
+static inline Value *db_add_row(DbRows *rows, const DbQuery *query)
+{
+    RESERVE(rows->values, rows->capacity, ++rows->count * query->column_count);
+    return rows->values + (rows->count - 1) * query->column_count;
+}
+
+/* A copy that lasts as long as the rows. */
+static inline Span db_keep_bytes(DbRows *rows, Span bytes)
+{
+    rows->bytes += bytes.length;
+    return arena_span(&rows->arena, bytes);
+}
+
 const char *db_quote_name(Arena *arena, const char *name);
 /* Adds `format` for each column, with '@' its quoted name and '#' its number. Returns how many. */
 size_t db_list_columns(Buffer *sql, const DbShape *shape, DbColumns which, const char *format,
@@ -183,5 +231,7 @@ bool db_is_key(const DbShape *shape, size_t column);
 bool db_settle(DbWrite *write);
 extern const DbRefusal db_discarded;
 void db_describe_no_row(const DbShape *shape, DbRefusal *why);
+/* For a statement that an extract cannot take. Is false. */
+bool db_refuse_query(Error *error);
 bool db_create_table(Db *db, const DbTable *table, Error *error);
 bool db_table_is_empty(Db *db, const DbTable *table, bool *empty, Error *error);

@@ -31,20 +31,24 @@ static void cancel_statement(Postgres *db)
     PQfreeCancel(cancel);
 }
 
-/* Waits until all is sent, and with `for_result` until PQgetResult will not block. */
-static bool await_socket(Postgres *db, bool for_result)
+/* What to wait for, once all is sent. */
+typedef enum { AWAIT_NOTHING, AWAIT_INPUT, AWAIT_RESULT } Awaited;
+
+static bool await_socket(Postgres *db, Awaited awaited)
 {
     PGconn *connection = db->connection;
     double *give_up_at = &db->give_up_at;
     Lookout lookout = {0};
     bool ok = true;
-    for (int unsent;
-         ok && ((unsent = PQflush(connection)) != 0 || (for_result && PQisBusy(connection)));) {
+    for (int unsent; ok && ((unsent = PQflush(connection)) != 0 || awaited == AWAIT_INPUT ||
+                            (awaited == AWAIT_RESULT && PQisBusy(connection)));) {
         struct pollfd wait = {PQsocket(connection), (short)(POLLIN | (unsent ? POLLOUT : 0)), 0};
         const int patience =
             lookout.blocked ? (int)(DB_LOCK_POLL_SECONDS * 1000) : POLL_MILLISECONDS;
         const int ready = unsent < 0 ? 0 : poll(&wait, 1, patience);
         ok = unsent >= 0 && (ready <= 0 || PQconsumeInput(connection));
+        if (ready > 0 && awaited == AWAIT_INPUT)
+            awaited = AWAIT_NOTHING;
         if (ok && ready == 0 && *give_up_at == 0)
             postgres_look_out(&lookout, connection);
         if (*give_up_at == 0 &&
@@ -64,9 +68,14 @@ bool postgres_put_copy_data(Postgres *db, Span bytes)
     for (Span piece; (piece = span_head(bytes, COPY_PIECE_BYTES)).length > 0;
          bytes = span_from(bytes, piece.length))
         if (PQputCopyData(db->connection, piece.data, (int)piece.length) != 1 ||
-            (piece.length == COPY_PIECE_BYTES && !await_socket(db, false)))
+            (piece.length == COPY_PIECE_BYTES && !await_socket(db, AWAIT_NOTHING)))
             return false;
     return true;
+}
+
+bool postgres_await_input(Postgres *db)
+{
+    return await_socket(db, AWAIT_INPUT);
 }
 
 bool postgres_succeeded(const PGresult *result)
@@ -78,7 +87,7 @@ bool postgres_succeeded(const PGresult *result)
 PGresult *postgres_await(Postgres *db, int sent)
 {
     PGresult *kept = NULL;
-    while (sent > 0 && await_socket(db, true)) {
+    while (sent > 0 && await_socket(db, AWAIT_RESULT)) {
         PGresult *result = PQgetResult(db->connection);
         if (!result) {
             db->give_up_at = 0;
@@ -87,7 +96,7 @@ PGresult *postgres_await(Postgres *db, int sent)
         const bool keep = !kept || postgres_succeeded(kept);
         PQclear(keep ? kept : result);
         kept = keep ? result : kept;
-        if (PQresultStatus(kept) == PGRES_COPY_IN)
+        if (PQresultStatus(kept) == PGRES_COPY_IN || PQresultStatus(kept) == PGRES_COPY_OUT)
             return kept;
     }
     if (postgres_succeeded(kept)) {
@@ -210,7 +219,7 @@ static bool start_session(Postgres *db, DbAccess access, Error *error)
         PQserverVersion(connection) >= CHECKS_CLIENT_SINCE
             ? "; SET client_connection_check_interval = 500"
             : "",
-        access == DB_INSPECT ? "; SET default_transaction_read_only = on" : "");
+        access != DB_WRITE ? "; SET default_transaction_read_only = on" : "");
     const bool ok = run(db, sql, error);
     free(sql);
     return ok;
@@ -429,4 +438,6 @@ const DbDriver postgres_driver = {
     .encode = postgres_encode,
     .write = postgres_write,
     .finish = postgres_finish,
+    .describe_query = postgres_describe_query,
+    .fetch = postgres_fetch,
 };

@@ -8,6 +8,8 @@
 /* In an error of the server's, this and a column's place say that its `is_exact` was false. */
 #define POSTGRES_INEXACT "gantry would round column "
 
+enum { POSTGRES_DAYS_TO_2000 = 10957, POSTGRES_NUMERIC_NEGATIVE = 0x4000 };
+
 extern const DbDriver postgres_driver;
 
 /* The form in which a column's values travel. */
@@ -64,6 +66,7 @@ typedef struct {
     PGconn *connection;
     Buffer identity;
     bool in_utc;
+    bool is_copying_out;
     double give_up_at; /* once the present statement has been cancelled; else 0 */
 
     Savepoint savepoint;
@@ -96,6 +99,7 @@ static inline const PostgresColumn *postgres_column(const DbShape *shape, size_t
 PGresult *postgres_await(Postgres *db, int sent);
 PGresult *postgres_send(Postgres *db, const char *sql);
 bool postgres_put_copy_data(Postgres *db, Span bytes);
+bool postgres_await_input(Postgres *db);
 bool postgres_succeeded(const PGresult *result);
 /* Clears `result`, and fills `error` unless it succeeded. */
 bool postgres_check(Postgres *db, PGresult *result, Error *error);
@@ -103,6 +107,11 @@ bool postgres_has_state(const PGresult *result, const char *prefix);
 
 bool postgres_describe(Db *db, const char *name, Arena *arena, DbTable *table, Error *error);
 DbColumn postgres_define_column(const Db *db, const char *name, const Type *type, Arena *arena);
+Wire postgres_wire_of(Oid oid, Type *type);
+bool postgres_describe_query(Db *db, DbQuery *query, Arena *arena, Error *error);
+bool postgres_fetch(Db *db, const DbQuery *query, DbRows *rows, bool *ended, Error *error);
+/* A field of binary COPY, without its length. The value may point into it, or into `arena`. */
+Value postgres_decode(Span field, Wire wire, TypeKind kind, Arena *arena);
 void postgres_encode(const DbShape *shape, const Value *row, Arena *scratch, Buffer *out);
 /* Takes the next field of an encoded row, with its length before it. */
 Span postgres_take_field(const char **cursor);

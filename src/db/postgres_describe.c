@@ -18,7 +18,7 @@ static const struct {
     /* The first of each kind is what a new table gets. */
     {"text", OID_TEXT, OID_TEXT_ARRAY, WIRE_TEXT, TYPE_TEXT, 0},
     {"varchar", 1043, 1015, WIRE_TEXT, TYPE_TEXT, 0},
-    {"char", 1042, 1014, WIRE_TEXT, TYPE_TEXT, 0},
+    {"char", 1042, 1014, WIRE_TEXT, TYPE_TEXT, QUIRK_PADDED},
     {"json", 114, 199, WIRE_TEXT, TYPE_TEXT, QUIRK_NOT_TEXT},
     {"jsonb", 3802, 3807, WIRE_JSONB, TYPE_TEXT, QUIRK_NOT_TEXT},
     {"bigint", 20, 1016, WIRE_INT8, TYPE_INTEGER, 0},
@@ -137,6 +137,22 @@ static void leave_to_server(DbColumn *column, PostgresColumn *detail, Wire wire,
     column->loose_equality = wire == WIRE_SPELLED;
 }
 
+static size_t find_known(Oid type)
+{
+    size_t known = 0;
+    while (known < COUNT_OF(known_types) && known_types[known].oid != type)
+        known++;
+    return known;
+}
+
+Wire postgres_wire_of(Oid oid, Type *type)
+{
+    const size_t known = find_known(oid);
+    *type = type_of(known < COUNT_OF(known_types) ? known_types[known].kind : TYPE_TEXT);
+    type->quirks = known < COUNT_OF(known_types) ? known_types[known].quirks : 0;
+    return known < COUNT_OF(known_types) ? known_types[known].wire : WIRE_SPELLED;
+}
+
 static DbColumn known_column(const Postgres *db, size_t known, Arena *arena, PostgresColumn **made)
 {
     PostgresColumn *detail = *made = ARENA_NEW(arena, PostgresColumn, 1);
@@ -213,10 +229,7 @@ static const char *exactness_test(const DbResult *rows, size_t row, Arena *arena
 
 static DbColumn read_column(const Postgres *db, const DbResult *rows, size_t row, Arena *arena)
 {
-    size_t known = 0;
-    while (known < COUNT_OF(known_types) &&
-           known_types[known].oid != (Oid)number_at(rows, row, OF_TYPE))
-        known++;
+    const size_t known = find_known((Oid)number_at(rows, row, OF_TYPE));
     PostgresColumn *detail;
     DbColumn column = known_column(db, known < COUNT_OF(known_types) ? known : 0, arena, &detail);
     if (known < COUNT_OF(known_types)) {
@@ -358,8 +371,7 @@ bool postgres_describe(Db *db, const char *written, Arena *arena, DbTable *table
     set_name(table, db_cell(&found, 0, AT_SCHEMA), db_cell(&found, 0, AT_NAME), detail, arena);
     /* Rows in another server's table would not commit with the ledger. */
     if (kind == 'f' || kind == 'm')
-        return error_refuse(error, "%s is a %s, and cannot be loaded", table->name,
-                            kind == 'f' ? "foreign table" : "materialized view");
+        table->unloadable = kind == 'f' ? "foreign table" : "materialized view";
     table->exists = true;
     table->unreadable = is_true(&found, 0, AT_UNREADABLE);
     if (detail->has_triggers || kind == 'v')

@@ -3,10 +3,11 @@
 
 #include "format/datetime.h"
 #include "format/number.h"
+#include "format/spell.h"
 
 #include <endian.h>
 
-enum { DAYS_TO_2000 = 10957, NUMERIC_NEGATIVE = 0x4000, NUMERIC_HEADER = 8, LONGEST_FIXED = 64 };
+enum { LONGEST_FIXED = 64 };
 
 static inline char *put16(char *out, int64_t number)
 {
@@ -25,8 +26,9 @@ static inline char *put64(char *out, int64_t number)
 
 static char *put_numeric_header(char *out, size_t groups, int weight, bool negative, size_t scale)
 {
-    return put16(put16(put16(put16(out, (int64_t)groups), weight), negative ? NUMERIC_NEGATIVE : 0),
-                 (int64_t)scale);
+    return put16(
+        put16(put16(put16(out, (int64_t)groups), weight), negative ? POSTGRES_NUMERIC_NEGATIVE : 0),
+        (int64_t)scale);
 }
 
 /* Digits in base 10,000, grouped from the point. The server strips zeros at either end. */
@@ -75,21 +77,6 @@ static char *put_long_numeric(char *out, Span text)
     return out;
 }
 
-/* A value of any kind may be bound for a column of text. */
-static char *put_spelled(char *out, const Value *value)
-{
-    if (value->kind == VALUE_TEXT || value->kind == VALUE_LONG_DECIMAL)
-        return mempcpy(out, value->bytes, value->length);
-    if (value->kind == VALUE_BOOLEAN)
-        return stpcpy(out, value->integer ? "true" : "false");
-    if (value->kind != VALUE_BLOB)
-        return out + (value->kind >= VALUE_DATE ? datetime_format : number_format)(value, out);
-    out = stpcpy(out, "\\x");
-    for (size_t i = 0; i < 2 * (size_t)value->length; i++)
-        *out++ = "0123456789abcdef"[(unsigned char)value->bytes[i / 2] >> (i % 2 ? 0 : 4) & 15];
-    return out;
-}
-
 static inline char *put_value(char *out, Wire wire, const Value *value)
 {
     union {
@@ -121,17 +108,17 @@ static inline char *put_value(char *out, Wire wire, const Value *value)
         return put_short_numeric(out, value->integer,
                                  value->kind == VALUE_DECIMAL ? value->scale : 0);
     case WIRE_DATE:
-        return put32(out, value->integer - DAYS_TO_2000);
+        return put32(out, value->integer - POSTGRES_DAYS_TO_2000);
     case WIRE_TIMESTAMP:
         return put64(out, value->integer * (value->kind == VALUE_DATE ? DATETIME_DAY : 1) -
-                              DAYS_TO_2000 * DATETIME_DAY);
+                              POSTGRES_DAYS_TO_2000 * DATETIME_DAY);
     case WIRE_BYTES:
         return mempcpy(out, value->bytes, value->length);
     case WIRE_JSONB:
         *out = 1; /* the format's version; the server parses the text after it */
-        return put_spelled(out + 1, value);
+        return spell_value(out + 1, value);
     default:
-        return put_spelled(out, value);
+        return spell_value(out, value);
     }
 }
 

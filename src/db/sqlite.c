@@ -77,12 +77,14 @@ static bool open_file(Sqlite *db, DbAccess access_wanted, Arena *arena, Error *e
 {
     const bool exists = db->path[0] && access(db->path, F_OK) == 0;
     const char *folder = path_folder(arena, db->path);
+    if (access_wanted == DB_READ && access(db->path, R_OK) != 0)
+        return error_refuse(error, "%m");
     /* A transaction keeps its journal beside the file. */
-    if (db->path[0] &&
+    if (db->path[0] && access_wanted != DB_READ &&
         (access(folder[0] ? folder : ".", W_OK) != 0 || (exists && access(db->path, W_OK) != 0)))
         return error_refuse(error, "cannot write there: %m");
     /* Even to inspect, open for writing: a killed load leaves a journal to roll back. */
-    const bool inspect = access_wanted == DB_INSPECT;
+    const bool inspect = access_wanted != DB_WRITE;
     const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     if (sqlite3_open_v2(inspect && !exists ? ":memory:" : db->path, &db->handle, flags,
                         inspect ? NULL : sqlite_file_layer()))
@@ -171,15 +173,21 @@ static int should_interrupt(void *context)
     return !waiter_goes_on(db->base.work_waiter);
 }
 
+void sqlite_allow_interruption(Sqlite *db, bool allowed)
+{
+    sqlite3_progress_handler(db->handle, STEPS_BETWEEN_CHECKS, allowed ? should_interrupt : NULL,
+                             db);
+}
+
 static bool sqlite_run_script(Db *base, const char *sql, Error *error)
 {
     Sqlite *db = (Sqlite *)base;
     sqlite_drop_statements(db);
     sqlite3_set_authorizer(db->handle, authorize_script, NULL);
-    sqlite3_progress_handler(db->handle, STEPS_BETWEEN_CHECKS, should_interrupt, db);
+    sqlite_allow_interruption(db, true);
     const bool ok =
         sqlite3_exec(db->handle, sql, NULL, NULL, NULL) == SQLITE_OK || script_failed(db, error);
-    sqlite3_progress_handler(db->handle, 0, NULL, NULL);
+    sqlite_allow_interruption(db, false);
     sqlite3_set_authorizer(db->handle, NULL, NULL);
     /* Left pending, it would be blamed on the rows that follow. */
     return ok && (!sqlite_has_deferred_violation(db) ||
@@ -268,4 +276,6 @@ const DbDriver sqlite_driver = {
     .roll_back = sqlite_roll_back,
     .encode = sqlite_encode,
     .write = sqlite_write,
+    .describe_query = sqlite_describe_query,
+    .fetch = sqlite_fetch,
 };

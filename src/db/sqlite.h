@@ -27,11 +27,16 @@ void sqlite_drop_statements(Sqlite *db);
 bool sqlite_fail(Sqlite *db, Error *error);
 bool sqlite_exec(Sqlite *db, const char *sql, Error *error);
 bool sqlite_has_deferred_violation(Sqlite *db);
+/* Whether long statements ask the work waiter. */
+void sqlite_allow_interruption(Sqlite *db, bool allowed);
 
 /* The name of a file layer that writes the database behind SQLite's back. See sqlite_file.c. */
 const char *sqlite_file_layer(void);
 
 bool sqlite_describe(Db *db, const char *name, Arena *arena, DbTable *table, Error *error);
+DbColumn sqlite_column_of(const char *name, const char *declared, bool strict);
+bool sqlite_describe_query(Db *db, DbQuery *query, Arena *arena, Error *error);
+bool sqlite_fetch(Db *db, const DbQuery *query, DbRows *rows, bool *ended, Error *error);
 DbColumn sqlite_define_column(const Db *db, const char *name, const Type *type, Arena *arena);
 void sqlite_encode(const DbShape *shape, const Value *row, Arena *scratch, Buffer *out);
 bool sqlite_write(Db *db, const DbShape *shape, DbWrite *write, Error *error);

@@ -76,7 +76,7 @@ static unsigned affinity_quirks(const char *declared, bool strict)
     return numeric;
 }
 
-static DbColumn column_of(const char *name, const char *declared, bool strict)
+DbColumn sqlite_column_of(const char *name, const char *declared, bool strict)
 {
     DbColumn column = {.name = name, .declared = declared, .type = declared_type(declared)};
     /* Limits that mean nothing here, such as int(11), are passed over. */
@@ -97,7 +97,7 @@ DbColumn sqlite_define_column(const Db *db, const char *name, const Type *type, 
     /* The word "text" gives it text affinity, which keeps every digit. */
     else if (type->kind == TYPE_DECIMAL && *limits && type->whole_digits + type->scale > DBL_DIG)
         declared = arena_printf(arena, "decimal_text%s", limits);
-    return column_of(name, declared, false);
+    return sqlite_column_of(name, declared, false);
 }
 
 static bool is_true(const char *cell)
@@ -119,7 +119,7 @@ static bool read_columns(Db *db, bool strict, Arena *arena, DbTable *table, Erro
     table->columns = ARENA_NEW(arena, DbColumn, rows.row_count);
     for (size_t i = 0; i < rows.row_count; i++) {
         DbColumn *column = &table->columns[i];
-        *column = column_of(db_cell(&rows, i, 0), db_cell(&rows, i, 1), strict);
+        *column = sqlite_column_of(db_cell(&rows, i, 0), db_cell(&rows, i, 1), strict);
         column->generated = is_true(db_cell(&rows, i, 2));
         column->has_default = is_true(db_cell(&rows, i, 3));
         column->not_null = is_true(db_cell(&rows, i, 4)) && !table->order_matters;
@@ -194,7 +194,7 @@ bool sqlite_describe(Db *db, const char *name, Arena *arena, DbTable *table, Err
     if (strncmp(identity, "sqlite_", 7) == 0)
         return error_refuse(error, "SQLite keeps names like %s for itself; set table", name);
     if (table->exists && strcmp(db_cell(&found, 0, 1), "view") == 0)
-        return error_refuse(error, "%s is a view; set table to the table behind it", name);
+        table->unloadable = "view";
     return !table->exists ||
            (read_columns(db, is_true(db_cell(&found, 0, 2)), arena, table, error) &&
             read_keys(db, arena, table, error));

@@ -1,6 +1,10 @@
 #include "format/datetime.h"
 
+#include "format/number.h"
+
 #include <endian.h>
+#include <inttypes.h>
+#include <time.h>
 
 enum { FRACTION_DIGITS = 6, DAYS_TO_1970 = 719468, DAYS_IN_ERA = 146097, LAST_YEAR = 9999 };
 
@@ -325,6 +329,13 @@ static bool place_in_zone(const Zone *zone, int64_t days, Parts *parts)
     return parts->has_zone;
 }
 
+bool datetime_is_in_range(const Value *value)
+{
+    const int64_t day = value->kind == VALUE_DATE ? 1 : DATETIME_DAY;
+    return value->integer >= days_since_1970(1, 1, 1) * day &&
+           value->integer < days_since_1970(LAST_YEAR + 1, 1, 1) * day;
+}
+
 Fault datetime_parse(Span text, const Type *type, const DateStyle *style, Value *value)
 {
     const char *format = style->format;
@@ -356,26 +367,14 @@ Fault datetime_parse(Span text, const Type *type, const DateStyle *style, Value 
         type->kind == TYPE_TIMESTAMP || (!parts.has_zone && (type->quirks & QUIRK_OWN_ZONE));
     *value = (Value){.kind = zoneless ? VALUE_TIMESTAMP : VALUE_TIMESTAMPTZ,
                      .integer = days * DATETIME_DAY + time};
-    return value->integer >= days_since_1970(1, 1, 1) * DATETIME_DAY &&
-                   value->integer < days_since_1970(LAST_YEAR + 1, 1, 1) * DATETIME_DAY
-               ? FAULT_NONE
-               : FAULT_RANGE;
-}
-
-static char *put_pair(char *out, unsigned number)
-{
-#define TENS(d) #d "0" #d "1" #d "2" #d "3" #d "4" #d "5" #d "6" #d "7" #d "8" #d "9"
-    static const char pairs[] =
-        TENS(0) TENS(1) TENS(2) TENS(3) TENS(4) TENS(5) TENS(6) TENS(7) TENS(8) TENS(9);
-    memcpy(out, &pairs[2 * (size_t)number], 2);
-    return out + 2;
+    return datetime_is_in_range(value) ? FAULT_NONE : FAULT_RANGE;
 }
 
 static char *put_three_pairs(char *out, unsigned a, unsigned b, unsigned c, char separator)
 {
-    put_pair(out, a)[0] = separator;
-    put_pair(out + 3, b)[0] = separator;
-    return put_pair(out + 6, c);
+    number_put_pair(out, a)[0] = separator;
+    number_put_pair(out + 3, b)[0] = separator;
+    return number_put_pair(out + 6, c);
 }
 
 static char *put_date(char *out, int64_t days)
@@ -386,7 +385,7 @@ static char *put_date(char *out, int64_t days)
     const unsigned in_year = in_era - (years * 365 + years / 4 - years / 100);
     const unsigned months = (5 * in_year + 2) / 153;
     const unsigned year = since_march / DAYS_IN_ERA * 400 + years + (months >= 10);
-    return put_three_pairs(put_pair(out, year / 100), year % 100,
+    return put_three_pairs(number_put_pair(out, year / 100), year % 100,
                            months >= 10 ? months - 9 : months + 3,
                            in_year - (153 * months + 2) / 5 + 1, '-');
 }
@@ -416,4 +415,33 @@ size_t datetime_format(const Value *value, char out[DATETIME_TEXT_SIZE])
     if (value->kind == VALUE_TIMESTAMPTZ)
         end = mempcpy(end, "+00:00", 6);
     return (size_t)(end - out);
+}
+
+void datetime_format_as(const Value *value, const char *format, Buffer *out)
+{
+    const int64_t time = value->integer * (value->kind == VALUE_DATE ? DATETIME_DAY : 1);
+    const int64_t fraction = (time % DATETIME_SECOND + DATETIME_SECOND) % DATETIME_SECOND;
+    struct tm parts;
+    gmtime_r(&(time_t){(time - fraction) / DATETIME_SECOND}, &parts);
+    for (const char *at = format; *at; at++) {
+        char *room = buffer_room(out, DATETIME_TEXT_SIZE);
+        if (*at != '%')
+            buffer_add_char(out, *at);
+        else if (*++at == 'Y') /* strftime does not pad it */
+            out->length +=
+                (size_t)(number_put_pair(
+                             number_put_pair(room, (unsigned)(parts.tm_year + 1900) / 100),
+                             (unsigned)(parts.tm_year + 1900) % 100) -
+                         room);
+        else if (*at == 'f')
+            buffer_printf(out, "%06" PRId64, fraction);
+        else
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+            out->length += strftime(room, DATETIME_TEXT_SIZE, (char[]){'%', *at, '\0'}, &parts);
+#pragma GCC diagnostic pop
+    }
+    char iso[DATETIME_TEXT_SIZE];
+    if (value->kind >= VALUE_TIMESTAMP && !has_directive(format, "HI"))
+        buffer_add(out, span_from((Span){iso, datetime_format(value, iso)}, strlen("2024-12-31")));
 }

@@ -23,3 +23,7 @@ const char *datetime_format_problem(const char *format);
 bool datetime_format_has_date(const char *format);
 /* ISO 8601 with a blank before the time, and no NUL after it. */
 size_t datetime_format(const Value *value, char out[DATETIME_TEXT_SIZE]);
+/* As `format` says, and then any time of day that it has no place for. */
+void datetime_format_as(const Value *value, const char *format, Buffer *out);
+/* Whether a date or timestamp lies in the years that the functions here take. */
+bool datetime_is_in_range(const Value *value);

@@ -7,7 +7,7 @@
 enum { DIALECT_LONGEST_DELIMITER = 15, DIALECT_NONE = -1 };
 
 /* In the order of the option's choices. */
-typedef enum { FORMAT_DELIMITED, FORMAT_FIXED, FORMAT_COPY } Format;
+typedef enum { FORMAT_DELIMITED, FORMAT_FIXED, FORMAT_COPY, FORMAT_SPREADSHEET } Format;
 
 /* A field of fixed width: from 0, with `end` the first position after it. */
 typedef struct {

@@ -13,9 +13,9 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum { WORD_DIGITS = 18, LARGEST_EXPONENT = 100000 };
+enum { LARGEST_EXPONENT = 100000 };
 
-static const int64_t powers_of_ten[WORD_DIGITS + 1] = {
+const int64_t number_powers_of_ten[NUMBER_WORD_DIGITS + 1] = {
     1,
     10,
     100,
@@ -52,7 +52,7 @@ static bool read_word(Span text, char decimal_mark, int64_t *digits, int *scale)
     const char *end = at + text.length;
     const bool negative = at < end && *at == '-';
     at += negative;
-    if (at == end || end - at > WORD_DIGITS)
+    if (at == end || end - at > NUMBER_WORD_DIGITS)
         return false;
     const char *first = at;
     int64_t sum = 0;
@@ -96,22 +96,24 @@ static inline __attribute__((always_inline)) bool fits_plainly(int64_t digits, i
                                                                const Type *type, Value *value)
 {
     const int64_t size = llabs(digits);
-    const bool any_double_holds = size < powers_of_ten[DBL_DIG];
+    const bool any_double_holds = size < number_powers_of_ten[DBL_DIG];
     if (type->quirks & QUIRK_AS_SINGLE) {
         enum { EXACT_POWERS = 10 };
-        *value = (Value){.kind = VALUE_FLOAT, .real = (float)digits / (float)powers_of_ten[scale]};
-        return type->kind == TYPE_FLOAT && size < powers_of_ten[FLT_DIG] && scale <= EXACT_POWERS;
+        *value = (Value){.kind = VALUE_FLOAT,
+                         .real = (float)digits / (float)number_powers_of_ten[scale]};
+        return type->kind == TYPE_FLOAT && size < number_powers_of_ten[FLT_DIG] &&
+               scale <= EXACT_POWERS;
     }
     if (type->kind == TYPE_FLOAT) {
         /* Both operands are exact, so the one division rounds correctly. */
-        *value =
-            (Value){.kind = VALUE_FLOAT, .real = (double)digits / (double)powers_of_ten[scale]};
+        *value = (Value){.kind = VALUE_FLOAT,
+                         .real = (double)digits / (double)number_powers_of_ten[scale]};
         return any_double_holds;
     }
     if ((type->quirks & (QUIRK_AS_DOUBLE | (scale ? QUIRK_AS_NUMERIC : 0))) && !any_double_holds)
         return false;
-    if (type->whole_digits < WORD_DIGITS - scale &&
-        size >= powers_of_ten[type->whole_digits + scale])
+    if (type->whole_digits < NUMBER_WORD_DIGITS - scale &&
+        size >= number_powers_of_ten[type->whole_digits + scale])
         return false;
     if (type->kind == TYPE_INTEGER) {
         *value = (Value){.kind = VALUE_INTEGER, .integer = digits};
@@ -265,7 +267,7 @@ static char digit_at(const Digits *digits, int power)
 /* The digits as a whole number of units of ten to the minus `scale`. */
 static bool digits_as_word(const Digits *digits, int scale, int64_t *word)
 {
-    if (digits->point + scale > WORD_DIGITS + 1)
+    if (digits->point + scale > NUMBER_WORD_DIGITS + 1)
         return false;
     uint64_t size = 0;
     for (int power = digits->point - 1; power >= -scale; power--)
@@ -277,7 +279,7 @@ static bool digits_as_word(const Digits *digits, int scale, int64_t *word)
 static Value decimal_value(const Digits *digits, int scale, Arena *arena)
 {
     Value value = {.kind = VALUE_DECIMAL, .scale = (uint32_t)scale};
-    if (scale <= WORD_DIGITS && digits_as_word(digits, scale, &value.integer))
+    if (scale <= NUMBER_WORD_DIGITS && digits_as_word(digits, scale, &value.integer))
         return value;
     const int whole = MAX(digits->point, 1);
     char *text = arena_bytes(arena, (size_t)whole + (size_t)scale + 3);
@@ -408,8 +410,9 @@ double number_as_double(const Value *value)
         return strtod(value->bytes, NULL);
     if (value->kind != VALUE_DECIMAL)
         return (double)value->integer;
-    if (value->integer > -powers_of_ten[DBL_DIG] && value->integer < powers_of_ten[DBL_DIG])
-        return (double)value->integer / (double)powers_of_ten[value->scale];
+    if (value->integer > -number_powers_of_ten[DBL_DIG] &&
+        value->integer < number_powers_of_ten[DBL_DIG])
+        return (double)value->integer / (double)number_powers_of_ten[value->scale];
     char text[NUMBER_TEXT_SIZE];
     number_format(value, text);
     return strtod(text, NULL);
@@ -423,44 +426,7 @@ bool number_as_integer(const Value *value, int64_t *integer)
         *integer = strtoll(value->bytes, &end, 10);
         return errno == 0 && end[strspn(end, ".0")] == '\0';
     }
-    const int64_t unit = value->kind == VALUE_DECIMAL ? powers_of_ten[value->scale] : 1;
+    const int64_t unit = value->kind == VALUE_DECIMAL ? number_powers_of_ten[value->scale] : 1;
     *integer = value->integer / unit;
     return value->integer % unit == 0;
-}
-
-static size_t format_float(double real, char out[NUMBER_TEXT_SIZE])
-{
-    if (!isfinite(real))
-        return (size_t)snprintf(out, NUMBER_TEXT_SIZE, "%s",
-                                isnan(real) ? "NaN"
-                                : real < 0  ? "-Infinity"
-                                            : "Infinity");
-    int length = 0;
-    for (int precision = DBL_DIG; precision <= DBL_DECIMAL_DIG; precision++) {
-        length = snprintf(out, NUMBER_TEXT_SIZE, "%.*g", precision, real);
-        if (strtod(out, NULL) == real)
-            break;
-    }
-    return (size_t)length;
-}
-
-size_t number_format(const Value *value, char out[NUMBER_TEXT_SIZE])
-{
-    if (value->kind == VALUE_FLOAT)
-        return format_float(value->real, out);
-    const int scale = value->kind == VALUE_DECIMAL ? (int)value->scale : 0;
-    uint64_t size = value->integer < 0 ? -(uint64_t)value->integer : (uint64_t)value->integer;
-    char reversed[NUMBER_TEXT_SIZE];
-    size_t length = 0;
-    for (int place = 0; size > 0 || place <= scale; place++, size /= 10) {
-        if (place == scale && scale > 0)
-            reversed[length++] = '.';
-        reversed[length++] = (char)('0' + size % 10);
-    }
-    if (value->integer < 0)
-        reversed[length++] = '-';
-    for (size_t i = 0; i < length; i++)
-        out[i] = reversed[length - 1 - i];
-    out[length] = '\0';
-    return length;
 }

@@ -6,7 +6,20 @@
 #include "format/type.h"
 #include "format/value.h"
 
-enum { NUMBER_TEXT_SIZE = 32 };
+enum { NUMBER_TEXT_SIZE = 32, NUMBER_WORD_DIGITS = 18 };
+
+extern const int64_t number_powers_of_ten[NUMBER_WORD_DIGITS + 1];
+
+/* The two digits of a number below 100. Returns their end. */
+static inline char *number_put_pair(char *out, unsigned number)
+{
+#define TENS(d) #d "0" #d "1" #d "2" #d "3" #d "4" #d "5" #d "6" #d "7" #d "8" #d "9"
+    static const char pairs[] =
+        TENS(0) TENS(1) TENS(2) TENS(3) TENS(4) TENS(5) TENS(6) TENS(7) TENS(8) TENS(9);
+#undef TENS
+    memcpy(out, &pairs[2 * (size_t)number], 2);
+    return out + 2;
+}
 
 typedef struct {
     char decimal_mark;
@@ -34,3 +47,4 @@ double number_as_double(const Value *value);
 bool number_as_integer(const Value *value, int64_t *integer);
 /* Spells an integer, short decimal or float so that it reads back the same. */
 size_t number_format(const Value *value, char out[NUMBER_TEXT_SIZE]);
+size_t number_format_single(float real, char out[NUMBER_TEXT_SIZE]);

@@ -33,6 +33,7 @@ typedef enum {
     QUIRK_NO_NUL = 32,     /* text cannot hold a NUL */
     QUIRK_NOT_TEXT = 64,   /* text is only how values reach the server's own parser */
     QUIRK_OWN_ZONE = 128,  /* a time with no offset is in the server's zone, so it stays zoneless */
+    QUIRK_PADDED = 256,    /* blanks after text mean nothing, and come back when it is read */
 } TypeQuirk;
 
 enum { TYPE_UNLIMITED = INT32_MAX, TYPE_MOST_DIGITS = 1000 };

@@ -38,6 +38,12 @@ static inline Value value_of_bytes(ValueKind kind, Span bytes)
     return (Value){.kind = kind, .bytes = bytes.data, .length = (uint32_t)bytes.length};
 }
 
+static inline bool value_has_bytes(const Value *value)
+{
+    return value->kind == VALUE_TEXT || value->kind == VALUE_BLOB ||
+           value->kind == VALUE_LONG_DECIMAL;
+}
+
 static inline Span value_bytes(const Value *value)
 {
     return (Span){value->bytes, value->length};

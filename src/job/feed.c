@@ -21,7 +21,7 @@ bool feed_check(const Task *task, Error *error)
     for (const Task *other = job->tasks; other < task; other++)
         if (other->sources.count > 0 && strcmp(task_option(other, OPTION_SOURCE)->text, path) == 0)
             return error_refuse(error, "the task %s reads %s too", other->settings->name, path);
-    if (job->options.has_no_streams)
+    if (job->options.has_no_input)
         return error_refuse(
             error, "the console has no standard input to load; give a file or a named pipe");
     return job->options.mode != RUN_RESUME ||

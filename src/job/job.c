@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/thread.h"
 #include "job/check.h"
+#include "job/extract.h"
 #include "job/feed.h"
 #include "job/load.h"
 #include "job/monitor.h"
@@ -36,14 +37,20 @@ static void init_task(Job *job, size_t index)
     task->reload = job->options.reloads ? &job->options.reloads[index] : NULL;
     task->range = settings_range(task->settings);
     memcpy(task->at_start, task->settings->values, sizeof task->at_start);
+    const bool loads = task->settings->kind == TASK_LOAD;
+    const char *table = loads || task_option(task, OPTION_QUERY)->text
+                            ? NULL
+                            : task_option(task, OPTION_TABLE)->text;
     *task->status = (TaskStatus){
         .name = task_status_text(task, task->settings->name),
-        .source = task_status_text(task, task_option(task, OPTION_SOURCE)->text),
+        .source = loads ? task_status_text(task, task_option(task, OPTION_SOURCE)->text) : "",
+        .destination =
+            loads ? "" : task_status_text(task, task_option(task, OPTION_DESTINATION)->text),
         .target = task_status_text(task, task_option(task, OPTION_TARGET)->text),
         .operation = plan_operation_name(task->settings),
         .truncates = task_option(task, OPTION_TRUNCATE)->number,
         .err_file = "",
-        .table = "",
+        .table = table ? task_status_text(task, table) : "",
         .message = "",
         .journal = "",
         .held_back = "",
@@ -79,6 +86,14 @@ Job *job_new(Settings *settings, const JobOptions *options, JobObserver observer
     return job;
 }
 
+/* Every source is opened first, since no task may write over another's. */
+static bool check_in_round(Task *task, bool is_first_round, Error *error)
+{
+    if (task->settings->kind == TASK_EXTRACT)
+        return is_first_round || extract_check(task, error);
+    return (is_first_round ? check_open_sources : check_task)(task, error);
+}
+
 ExitCode job_check(Job *job, Diagnostics *diagnostics)
 {
     const size_t count = job->status.task_count;
@@ -87,7 +102,7 @@ ExitCode job_check(Job *job, Diagnostics *diagnostics)
     for (size_t i = 0; i < 2 * count && code != EXIT_STOPPED; i++) {
         Task *task = &job->tasks[i % count];
         Error error;
-        if (failed[i % count] || (i < count ? check_open_sources : check_task)(task, &error))
+        if (failed[i % count] || check_in_round(task, i < count, &error))
             continue;
         failed[i % count] = true;
         code = MAX(code, error.code);
@@ -128,7 +143,9 @@ static void *run_task(void *context)
     Task *task = context;
     Job *job = task->job;
     Error error = {0};
-    const bool ok = feed_close(task, load_run(task, &error), &error);
+    const bool loads = task->settings->kind == TASK_LOAD;
+    const bool ok =
+        loads ? feed_close(task, load_run(task, &error), &error) : extract_run(task, &error);
 
     pthread_mutex_lock(&job->lock);
     TaskStatus *status = task->status;
@@ -151,9 +168,10 @@ static void *run_task(void *context)
 
     if (!ok)
         task_log(task, false, "%s", error.message);
-    task_log(task, false, "%s: %s loaded, %s rejected, %s skipped",
+    task_log(task, false, "%s: %s %s, %s rejected, %s skipped",
              status_state_name(state_after(code)), text_count(counts.loaded).text,
-             text_count(counts.rejected).text, text_count(counts.skipped).text);
+             status_verb(status, false), text_count(counts.rejected).text,
+             text_count(counts.skipped).text);
     return NULL;
 }
 

@@ -28,8 +28,9 @@ typedef struct {
 typedef struct {
     RunMode mode;
     bool dry_run;
-    bool check_only;     /* job_check is all that will be called, so it need not lock anything */
-    bool has_no_streams; /* standard input and output are not the operator's */
+    bool check_only;   /* job_check is all that will be called, so it need not lock anything */
+    bool has_no_input; /* standard input is not the operator's */
+    const char *output_is_taken; /* by what, so that no extract can have it; else NULL */
     Launch launch;
     Span control_file;
     const Reload *reloads; /* one for each task; NULL for any other job */

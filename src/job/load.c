@@ -6,12 +6,9 @@
 #include "job/pass.h"
 #include "job/recovery.h"
 #include "job/reload.h"
+#include "job/retry.h"
 
-#include <math.h>
 #include <stdlib.h>
-
-static const double first_back_off_seconds = 0.5;
-static const double longest_back_off_seconds = 30;
 
 static bool run_hook(const Attempt *attempt, OptionId hook, Error *error)
 {
@@ -235,8 +232,7 @@ static bool try_load(Task *task, Hindsight *hindsight, Error *error)
 
 bool load_run(Task *task, Error *error)
 {
-    const bool is_endless = task_pipe(task) == PIPE_NAMED;
-    if (is_endless && task->job->options.dry_run) {
+    if (task_pipe(task) == PIPE_NAMED && task->job->options.dry_run) {
         task_log(task, true,
                  "a dry run does not read a named pipe, so only the settings and the target were "
                  "checked");
@@ -246,28 +242,18 @@ bool load_run(Task *task, Error *error)
         return false;
     char *own_id = memory_printf("%s.%td", task->job->folder.id, task - task->job->tasks + 1);
     Hindsight hindsight = {.own_id = own_id};
-    const int64_t retries = task_option(task, OPTION_RETRIES)->number;
-    int64_t failures = 0;
-    double pause = 0;
+    Retry retry = {0};
     bool ok;
-    while (!(ok = task_await_turn(task, clock_now() + pause, error) && feed_begin(task, error) &&
+    while (!(ok = task_await_turn(task, retry.at, error) && feed_begin(task, error) &&
                   try_load(task, &hindsight, error)) &&
            error->transient) {
-        failures = (hindsight.progressed ? 0 : failures) + !hindsight.learned;
+        retry.failures = hindsight.progressed ? 0 : retry.failures;
         /* Exit 2 would promise that nothing has changed, and a refusal at the start is no passing
          * fault. */
         if (error->code == EXIT_REFUSED && hindsight.told)
             error->code = EXIT_FAILED;
-        if ((failures > retries && !is_endless) || error->code == EXIT_REFUSED)
+        if (error->code == EXIT_REFUSED || !(hindsight.learned || retry_plan(&retry, task, error)))
             break;
-        pause = hindsight.learned
-                    ? 0
-                    : fmin(ldexp(first_back_off_seconds, (int)fmin((double)failures - 1, 16)),
-                           longest_back_off_seconds);
-        if (!hindsight.learned)
-            task_log(task, true,
-                     is_endless ? "%s; trying again in %s" : "%s; trying again in %s (%d of %d)",
-                     error->message, text_duration(pause).text, (int)failures, (int)retries);
         hindsight.is_replay = hindsight.learned;
         hindsight.learned = hindsight.progressed = false;
     }

@@ -40,8 +40,9 @@ typedef struct {
 
 static const char *busiest(const Task *task, const Sample *now, const Sample *then)
 {
-    static const char *const names[ACTIVITY_COUNT] = {"the database", "the source", "parsing",
-                                                      "a lock", "the rate limit"};
+    static const char *const names[ACTIVITY_COUNT] = {
+        "the database",   "the source", "parsing",        "a lock",
+        "the rate limit", "formatting", "the destination"};
     const double period = now->time - then->time;
     if (now->seconds_spent[ACTIVITY_LOCK] - then->seconds_spent[ACTIVITY_LOCK] > period / 2)
         return names[ACTIVITY_LOCK];

@@ -34,7 +34,7 @@ static bool refuse_busy(const char *path, Error *error)
     return error_refuse(error, "another running job writes %s; set status_dir", path);
 }
 
-static bool is_input(const Job *job, const char *path)
+bool status_output_is_input(const Job *job, const char *path)
 {
     const bool exists = access(path, F_OK) == 0;
     for (const Task *task = job->tasks; task < job->tasks + job->status.task_count; task++) {
@@ -51,7 +51,7 @@ static bool check_path(const Task *task, StatusFile file, const char *path, Aren
                        Error *error)
 {
     const char *key = option_get(task_file_option(file))->name;
-    if (is_input(task->job, path))
+    if (status_output_is_input(task->job, path))
         return error_refuse(error,
                             "%s is a status file of this task, and would be overwritten. To load "
                             "rejects again, use: gantry reload %s; else set status_dir or %s=false",
@@ -82,7 +82,7 @@ bool status_output_check(const Task *task, StatusFile file, Error *error)
 /* It holds the source's data, so no more people may read it. */
 static unsigned mode_for(const Task *task)
 {
-    return (task->sources.files[0].source.mode & 0666) | 0600;
+    return task->sources.count > 0 ? (task->sources.files[0].source.mode & 0666) | 0600 : 0666;
 }
 
 void status_output_make_missing(Task *task)
@@ -143,6 +143,8 @@ bool status_output_open(Outputs *outputs, Task *task, const Mark *mark, Error *e
         if (mark->on[file] && !open_file(outputs, file, !mark->closed, error))
             return false;
     outputs->mark.closed = false;
+    if (task->settings->kind == TASK_EXTRACT)
+        return true;
     /* A stale "closed" would hide what is written from here on, so it must not outlive a power cut.
      */
     return status_output_mark(outputs, mark->closed, error);

@@ -18,7 +18,7 @@ typedef struct {
     Slicer slicer;
     Orders orders;
     unsigned orders_read;
-    double activity_since, shown_at;
+    double shown_at;
 
     pthread_t thread;
     bool failed;
@@ -28,13 +28,8 @@ typedef struct {
 /* The first stream speaks for all. */
 static void turn_to(Stream *stream, Activity activity)
 {
-    Task *task = stream->task;
-    if (stream->batch->stream > 0 || task->activity == activity)
-        return;
-    const double now = clock_now();
-    task_spend(task, task->activity, now - stream->activity_since);
-    task->activity = activity;
-    stream->activity_since = now;
+    if (stream->batch->stream == 0)
+        task_turn_to(stream->task, activity);
 }
 
 static bool commit(Stream *stream, Error *error)
@@ -87,7 +82,8 @@ static bool take_orders(Stream *stream, bool commit_first, Error *error)
         if (orders->paused)
             task_await_orders(stream->task, stream->orders_read, clock_now() + 3600);
     } while (orders->paused && !stream->attempt->failing);
-    stream->activity_since = clock_now();
+    if (stream->batch->stream == 0)
+        stream->task->activity_since = clock_now();
     return true;
 }
 

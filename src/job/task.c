@@ -10,6 +10,17 @@ static const double stop_grace_seconds = 1;
 /* A wait shorter than this is not worth a note. */
 static const double lock_note_seconds = 1;
 
+void task_turn_to(Task *task, Activity activity)
+{
+    if (task->activity == activity && task->activity_since > 0)
+        return;
+    const double now = clock_now();
+    if (task->activity_since > 0)
+        task_spend(task, task->activity, now - task->activity_since);
+    task->activity = activity;
+    task->activity_since = now;
+}
+
 void task_log(Task *task, bool aloud, const char *format, ...)
 {
     Arena arena = {0};

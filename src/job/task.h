@@ -18,6 +18,8 @@ typedef enum {
     ACTIVITY_PARSING,
     ACTIVITY_LOCK,
     ACTIVITY_RATE,
+    ACTIVITY_FORMATTING,
+    ACTIVITY_DESTINATION,
     ACTIVITY_COUNT,
 } Activity;
 
@@ -54,7 +56,8 @@ typedef struct {
     LoadState state;
     ErrFile err_file; /* that a reload holds */
     bool will_truncate;
-    Feed *feed; /* while a pipe is being read; else NULL */
+    bool awaits_a_load; /* an extract that an earlier task has yet to make possible */
+    Feed *feed;         /* while a pipe is being read; else NULL */
     /* What studying the sources has found, for the task's own thread. See survey.c. */
     Arena findings;
     const LayoutChoice **choices; /* one for each source; NULL until it has been studied */
@@ -67,6 +70,7 @@ typedef struct {
 
     /* Without the lock. */
     _Atomic Activity activity;
+    double activity_since; /* for the thread that speaks for the task */
     atomic_uint_fast64_t microseconds_spent[ACTIVITY_COUNT];
     atomic_bool told_of_lock;
 } Task;
@@ -110,6 +114,9 @@ static inline double task_seconds_spent(const Task *task, Activity activity)
 {
     return (double)task->microseconds_spent[activity] / 1e6;
 }
+
+/* Books the time since the last turn. */
+void task_turn_to(Task *task, Activity activity);
 
 /* These take the lock themselves. */
 

@@ -45,16 +45,9 @@ static void apply_cuts(const TaskSettings *task, Arena *arena, Dialect *dialect)
     }
 }
 
-bool layout_apply_settings(const TaskSettings *task, const Source *source, Arena *arena,
-                           Dialect *dialect, Error *error)
+void layout_set_dialect(const TaskSettings *task, Arena *arena, Dialect *dialect)
 {
     const OptionValue *values = task->values;
-    char bytes[START_BYTES];
-    Position start;
-    if (values[OPTION_ENCODING].given)
-        encoding_find(values[OPTION_ENCODING].text, &dialect->encoding);
-    if (!read_start(source, bytes, &dialect->encoding, &start, error))
-        return false;
     dialect->pass_through = values[OPTION_PASS_THROUGH_MODE].number;
     dialect->record_length = (size_t)values[OPTION_RECORD_LENGTH].number;
     if (values[OPTION_DELIMITER].given)
@@ -73,6 +66,18 @@ bool layout_apply_settings(const TaskSettings *task, const Source *source, Arena
         dialect->quote = dialect->escape = DIALECT_NONE;
     }
     dialect->format = (Format)values[OPTION_FORMAT].number;
+}
+
+bool layout_apply_settings(const TaskSettings *task, const Source *source, Arena *arena,
+                           Dialect *dialect, Error *error)
+{
+    char bytes[START_BYTES];
+    Position start;
+    if (task->values[OPTION_ENCODING].given)
+        encoding_find(task->values[OPTION_ENCODING].text, &dialect->encoding);
+    if (!read_start(source, bytes, &dialect->encoding, &start, error))
+        return false;
+    layout_set_dialect(task, arena, dialect);
     return !dialect->pass_through || dialect->encoding.kind != ENCODING_OTHER ||
            error_refuse(error, "%s is in the encoding %s, which pass_through_mode cannot pass on",
                         source->path, encoding_name(&dialect->encoding));

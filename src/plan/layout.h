@@ -40,7 +40,9 @@ typedef struct {
     ProvenanceList provenance;
 } Layout;
 
-/* Changes in `dialect` what the task sets. A byte-order mark goes before the task's encoding. */
+/* Changes in `dialect` what the task sets, but for the encoding. */
+void layout_set_dialect(const TaskSettings *task, Arena *arena, Dialect *dialect);
+/* The same with the encoding: that of a byte-order mark, or else the task's. */
 bool layout_apply_settings(const TaskSettings *task, const Source *source, Arena *arena,
                            Dialect *dialect, Error *error);
 bool layout_read(const LayoutChoice *choice, const Source *source, Arena *arena, Layout *layout,

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "format/datetime.h"
 #include "format/reject.h"
+#include "io/packer.h"
 #include "plan/keys.h"
 #include "plan/match.h"
 #include "plan/names.h"
@@ -10,21 +11,18 @@
 const char *plan_operation_name(const TaskSettings *task)
 {
     static const char *const names[] = {"insert", "upsert", "update", "delete"};
-    return names[task->values[OPTION_OPERATION].number];
+    return task->kind == TASK_EXTRACT ? "extract" : names[task->values[OPTION_OPERATION].number];
 }
 
-bool plan_find_table(const TaskSettings *task, const char *source, Db *db, Arena *arena,
-                     DbTable **table, Error *error)
+static bool find_table(const TaskSettings *task, const char *source, Db *db, Arena *arena,
+                       DbTable **table, Error *error)
 {
     *table = ARENA_NEW(arena, DbTable, 1);
     const char *named = task->values[OPTION_TABLE].text;
     if (named)
         return db->driver->describe(db, named, arena, *table, error);
     source = strcmp(source, "-") == 0 ? "stdin" : source;
-    const char *extension = strrchr(path_name(source), '.');
-    const bool is_packed =
-        extension && (strcmp(extension, ".gz") == 0 || strcmp(extension, ".zst") == 0 ||
-                      strcmp(extension, ".xz") == 0);
+    const bool is_packed = packer_choose(source) != COMPRESSION_NONE;
     const char *stem = path_stem(arena, is_packed ? path_stem(arena, source) : source);
     const char *simple = names_simplify(stem, arena);
     if (!simple[0])
@@ -35,6 +33,16 @@ bool plan_find_table(const TaskSettings *task, const char *source, Db *db, Arena
     return (*table)->exists || !db->driver->is_server ||
            error_refuse(error, "there is no table %s; to create it, or to load another, set table",
                         (*table)->name);
+}
+
+bool plan_find_table(const TaskSettings *task, const char *source, Db *db, Arena *arena,
+                     DbTable **table, Error *error)
+{
+    return find_table(task, source, db, arena, table, error) &&
+           (!(*table)->unloadable ||
+            error_refuse(error,
+                         "%s is a %s, and cannot be loaded; set table to the table behind it",
+                         (*table)->name, (*table)->unloadable));
 }
 
 Type plan_declared_type(const ColumnSettings *column)
@@ -84,6 +92,18 @@ static NumberStyle number_style_of(const TaskSettings *task, const ColumnSetting
     return style;
 }
 
+bool plan_set_date_format(Converter *converter, const TaskSettings *task, const char *format,
+                          Error *error)
+{
+    const TypeKind kind = converter->type.kind;
+    if (format && type_is_temporal(kind) && datetime_format_has_date(format) == (kind != TYPE_TIME))
+        converter->date_style.format = format;
+    /* The task's format is for the columns that it suits. A column's own must suit it. */
+    return converter->date_style.format || format == task->values[OPTION_DATE_FORMAT].text ||
+           error_refuse(error, "%s: the format %s does not suit its type, %s; set its type",
+                        converter->name, format, type_kind_name(kind));
+}
+
 static bool set_date_format(Converter *converter, const TaskSettings *task,
                             const ColumnSettings *column, const FieldFormat *found, Error *error)
 {
@@ -96,12 +116,7 @@ static bool set_date_format(Converter *converter, const TaskSettings *task,
         converter->date_style.format = found->date_format[0] ? found->date_format : NULL;
         return true;
     }
-    if (format && type_is_temporal(kind) && datetime_format_has_date(format) == (kind != TYPE_TIME))
-        converter->date_style.format = format;
-    /* The task's format is for the columns that it suits. A column's own must suit it. */
-    return converter->date_style.format || format == task->values[OPTION_DATE_FORMAT].text ||
-           error_refuse(error, "%s: the format %s does not suit its type, %s; set its type",
-                        converter->name, format, type_kind_name(kind));
+    return plan_set_date_format(converter, task, format, error);
 }
 
 static bool set_constant(Converter *converter, const char *source, const ColumnSettings *column,
@@ -174,6 +189,15 @@ static void define_new_columns(DbTable *table, const Layout *layout, const Match
     }
 }
 
+bool plan_check_encoding(const Db *db, const Encoding *encoding, Error *error)
+{
+    return !db->driver->name_encoding || db->driver->name_encoding(encoding) ||
+           error_refuse(error,
+                        "the database does not know the encoding %s; leave out "
+                        "pass_through_mode, and gantry converts the text",
+                        encoding->name);
+}
+
 /* Text keeps its bytes, unless the target stores UTF-16. A server reads constants as it does that.
  */
 static bool pass_text_through(const Db *db, Arena *arena, Plan *plan, Converter *converters,
@@ -186,11 +210,8 @@ static bool pass_text_through(const Db *db, Arena *arena, Plan *plan, Converter 
     if (!db->driver->name_encoding)
         return true;
     plan->shape.encoding = memcpy(ARENA_NEW(arena, Encoding, 1), encoding, sizeof *encoding);
-    if (!db->driver->name_encoding(encoding))
-        return error_refuse(error,
-                            "the database does not know the encoding %s; leave out "
-                            "pass_through_mode, and gantry converts the text",
-                            encoding->name);
+    if (!plan_check_encoding(db, encoding, error))
+        return false;
     for (Converter *column = converters; column < converters + plan->format.column_count;
          column++) {
         Buffer bytes = {0};

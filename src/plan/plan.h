@@ -21,6 +21,11 @@ bool plan_find_table(const TaskSettings *task, const char *source, Db *db, Arena
 Type plan_declared_type(const ColumnSettings *column);
 void plan_set_null_markers(Converter *converter, const TaskSettings *task,
                            const ColumnSettings *column, Arena *arena);
+/* `format` is the column's own, or else the task's. */
+bool plan_set_date_format(Converter *converter, const TaskSettings *task, const char *format,
+                          Error *error);
+/* For pass_through_mode. */
+bool plan_check_encoding(const Db *db, const Encoding *encoding, Error *error);
 /* Without its columns. */
 RowFormat plan_row_format(const TaskSettings *task, const Layout *layout);
 /* The plan borrows from `task` and `table`, and lives in `arena`. */

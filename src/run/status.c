@@ -2,6 +2,14 @@
 
 #include "base/path.h"
 #include "control/option.h"
+#include "io/destination.h"
+
+const char *status_verb(const TaskStatus *task, bool dry_run)
+{
+    if (status_is_extract(task))
+        return dry_run ? "would be written" : "written";
+    return dry_run ? "would load" : "loaded";
+}
 
 const char *status_state_name(RunState state)
 {
@@ -44,7 +52,9 @@ static double progress(uint64_t done, uint64_t total, RunState state)
 
 double status_task_progress(const TaskStatus *task)
 {
-    return task->pipe && task->state != STATE_DONE
+    const bool has_no_total =
+        task->pipe || (status_is_extract(task) && task->bytes_done > 0 && task->bytes_total == 0);
+    return has_no_total && task->state != STATE_DONE
                ? -1
                : progress(task->bytes_done, task->bytes_total, task->state);
 }
@@ -65,7 +75,8 @@ double status_progress(const RunStatus *status)
 bool status_can_resume(const RunStatus *status)
 {
     for (size_t i = 0; i < status->task_count; i++)
-        if (status->tasks[i].pipe == PIPE_ANONYMOUS)
+        if (status->tasks[i].pipe == PIPE_ANONYMOUS ||
+            destination_is_output(status->tasks[i].destination))
             return false;
     return true;
 }
@@ -92,7 +103,9 @@ void status_mark_dead(RunStatus *status)
         if (task->state != STATE_RUNNING && task->state != STATE_PAUSED)
             continue;
         task->state = STATE_DEAD;
-        task->message = "the process vanished; what it had committed is safe";
+        task->message = status_is_extract(task)
+                            ? "the process vanished before the extract was complete"
+                            : "the process vanished; what it had committed is safe";
         task->held_back = "";
         task->pending = (Counts){0};
         task->rows_per_second = 0;

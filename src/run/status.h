@@ -26,7 +26,8 @@ typedef struct {
 } PartitionStatus;
 
 typedef struct {
-    const char *name, *source, *target, *table, *operation;
+    const char *name, *target, *table, *operation; /* the table is empty for a query */
+    const char *source, *destination;              /* one of the two is empty */
     RunState state;
     const char *message; /* why it stopped or failed; else empty */
     const char *err_file;
@@ -71,6 +72,13 @@ static inline bool status_has_ended(RunState state)
     return state >= STATE_DONE;
 }
 
+static inline bool status_is_extract(const TaskStatus *task)
+{
+    return task->destination[0] != '\0';
+}
+
+/* What became of the records that `loaded` counts. */
+const char *status_verb(const TaskStatus *task, bool dry_run);
 const char *status_state_name(RunState state);
 /* "ERR", "SUC" or "MES". */
 const char *status_file_name(StatusFile file);

@@ -1,0 +1,34 @@
+#include "format/spell.h"
+
+#include "format/datetime.h"
+#include "format/number.h"
+
+char *spell_hex(char *out, Span bytes)
+{
+    for (size_t i = 0; i < 2 * bytes.length; i++)
+        *out++ = "0123456789abcdef"[(unsigned char)bytes.data[i / 2] >> (i % 2 ? 0 : 4) & 15];
+    return out;
+}
+
+char *spell_value(char *out, const Value *value)
+{
+    switch (value->kind) {
+    case VALUE_NULL:
+        return out;
+    case VALUE_TEXT:
+    case VALUE_LONG_DECIMAL:
+        return mempcpy(out, value->bytes, value->length);
+    case VALUE_BLOB:
+        return spell_hex(stpcpy(out, "\\x"), value_bytes(value));
+    case VALUE_BOOLEAN:
+        /* Without a branch, since which it is cannot be predicted. */
+        memcpy(out, &"falsetrue "[value->integer ? 5 : 0], 5);
+        return out + 5 - (value->integer != 0);
+    case VALUE_INTEGER:
+    case VALUE_DECIMAL:
+    case VALUE_FLOAT:
+        return out + number_format(value, out);
+    default:
+        return out + datetime_format(value, out);
+    }
+}

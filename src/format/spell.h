@@ -1,0 +1,17 @@
+/* The usual text of a value, which the converters read back as that value. */
+#pragma once
+
+#include "format/value.h"
+
+enum { SPELL_LONGEST_FIXED = 40 };
+
+/* Room enough for spell_value. */
+static inline size_t spell_room(const Value *value)
+{
+    return SPELL_LONGEST_FIXED + (value_has_bytes(value) ? 2 * (size_t)value->length : 0);
+}
+
+/* Returns the end of the text, which is empty for NULL. */
+char *spell_value(char *out, const Value *value);
+/* Two digits for each byte. */
+char *spell_hex(char *out, Span bytes);
