@@ -19,12 +19,12 @@ gantry_SOURCES = src/main.c \
 	ui/editor.c ui/editor.h ui/editor_syntax.c ui/folder_files.c ui/folder_files.h \
 	ui/frame.c ui/frame.h ui/guide.c ui/guide.h ui/guide_fields.c ui/guide_steps.h \
 	ui/guide_talk.c ui/help.c ui/help.h ui/key.h ui/mend.c ui/mend.h ui/pager.c ui/pager.h \
-	ui/pane.c ui/pane.h ui/preview.c ui/preview.h ui/preview_draw.c ui/preview_work.c \
-	ui/reject_index.c ui/reject_index.h ui/rejects.c ui/rejects.h ui/runs.c ui/runs.h \
-	ui/specimen_draw.c ui/specimen_draw.h ui/state.h ui/steering.c ui/steering.h \
-	ui/textbox.c ui/textbox.h ui/textbox_draw.c ui/textbox_keys.c ui/view_answer.c \
-	ui/view_correction.c ui/view_editor.c ui/view_guide.c ui/view_jobs.c ui/view_log.c \
-	ui/view_record.c ui/view_rejects.c
+	ui/pane.c ui/pane.h ui/preview.c ui/preview.h ui/preview_draw.c ui/preview_extract.c \
+	ui/preview_put.c ui/preview_put.h ui/preview_work.c ui/reject_index.c ui/reject_index.h \
+	ui/rejects.c ui/rejects.h ui/runs.c ui/runs.h ui/specimen_draw.c ui/specimen_draw.h \
+	ui/state.h ui/steering.c ui/steering.h ui/textbox.c ui/textbox.h ui/textbox_draw.c \
+	ui/textbox_keys.c ui/view_answer.c ui/view_correction.c ui/view_editor.c ui/view_guide.c \
+	ui/view_jobs.c ui/view_log.c ui/view_record.c ui/view_rejects.c
 
 noinst_LIBRARIES = libgantry.a
 libgantry_a_SOURCES = \
@@ -91,7 +91,8 @@ libgantry_a_SOURCES = \
 dist_man_MANS = \
 	man/gantry-console.7 man/gantry-performance.7 man/gantry.1 man/gantry.ini.5
 dist_pkgdata_DATA = \
-	share/fixed-width.ini share/nightly.ini share/orders.ini share/upsert.ini
+	share/extract.ini share/fixed-width.ini share/nightly.ini share/orders.ini \
+	share/sales-feed.ini share/upsert.ini
 
 check_PROGRAMS = tests/unit/run tests/bench/make_orders
 tests_unit_run_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
@@ -110,14 +111,15 @@ bench: gantry tests/bench/make_orders
 	$(PYTHON) -B $(srcdir)/tests/bench/bench.py $(abs_builddir) $(BENCH)
 
 EXTRA_DIST = bootstrap src/README \
-	tests/bench/bench.py tests/bench/console.py tests/bench/forms.py \
+	tests/bench/bench.py tests/bench/console.py tests/bench/extracts.py tests/bench/forms.py \
 	tests/bench/pipe_loads.py tests/bench/postgres_loads.py tests/bench/rig.py \
 	tests/bench/shapes.py tests/bench/sqlite_loads.py tests/cli/test_detection.py \
-	tests/cli/test_examples.py tests/cli/test_formats.py tests/cli/test_jobs.py \
-	tests/cli/test_ledger.py tests/cli/test_operations.py tests/cli/test_pipes.py \
-	tests/cli/test_postgres.py tests/cli/test_records.py tests/cli/test_reload.py \
-	tests/cli/test_steering.py tests/databases.py tests/fault/test_feed.py \
-	tests/fault/test_kill.py tests/fault/test_server.py tests/harness.py tests/pipes.py \
-	tests/postgres_server.py tests/run.py tests/screen/terminal.py \
-	tests/screen/test_console.py tests/screen/test_editor.py tests/screen/test_guide.py \
-	tests/screen/test_rejects.py tests/screen/test_stories.py
+	tests/cli/test_examples.py tests/cli/test_extracts.py tests/cli/test_formats.py \
+	tests/cli/test_jobs.py tests/cli/test_ledger.py tests/cli/test_operations.py \
+	tests/cli/test_pipes.py tests/cli/test_postgres.py tests/cli/test_records.py \
+	tests/cli/test_reload.py tests/cli/test_round_trip.py tests/cli/test_steering.py \
+	tests/databases.py tests/fault/test_feed.py tests/fault/test_kill.py \
+	tests/fault/test_server.py tests/harness.py tests/pipes.py tests/postgres_server.py \
+	tests/run.py tests/screen/terminal.py tests/screen/test_console.py \
+	tests/screen/test_editor.py tests/screen/test_guide.py tests/screen/test_rejects.py \
+	tests/screen/test_stories.py

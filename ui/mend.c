@@ -59,6 +59,8 @@ static const char *next_step(const Run *run)
     const RunStatus *status = &run->status;
     if (status->dry_run)
         return "add that to the load";
+    if (status_only_extracts(status))
+        return "r extracts again";
     if (!status_has_ended(status->state))
         return "r reloads once it has ended";
     return status->state == STATE_DONE && !run->load_is_unfinished ? "r reloads"
@@ -136,6 +138,8 @@ void mend_drop_hints(Console *console, int unused)
 static const char *obstacle_to_correction(const RunStatus *status, const Specimen *specimen)
 {
     const TaskStatus *task = &status->tasks[specimen->task];
+    if (status_is_extract(task))
+        return "this is a row of an extract; correct it in the database";
     if (status->dry_run)
         return "a dry run writes no .ERR file; correct the source";
     if (!status_has_ended(status->state))

@@ -1,5 +1,5 @@
 /* The child's side of a preview: the plan that a job would make, applied to the first records. */
-#include "ui/preview.h"
+#include "ui/preview_put.h"
 
 #include "base/path.h"
 #include "cli/launch.h"
@@ -15,42 +15,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum {
-    SAMPLE_BYTES = 1 << 20,
-    ROWS_SHOWN = 60,
-    LONGEST_CELL = 120,
-    MOST_CELLS = 200,
-    LONGEST_LINE = 1000
-};
-
-static void put_field(Span text)
-{
-    Buffer escaped = {0};
-    text_escape(&escaped, text);
-    printf("\t%s", buffer_text(&escaped));
-    buffer_free(&escaped);
-}
-
-PRINTF_LIKE(2, 3) static void put_line(PreviewKind kind, const char *format, ...)
-{
-    Arena arena = {0};
-    va_list arguments;
-    va_start(arguments, format);
-    const char *text = arena_adopt(&arena, memory_vprintf(format, arguments));
-    va_end(arguments);
-    putchar((char)kind);
-    put_field(span_of(text_masked(&arena, text)));
-    putchar('\n');
-    arena_free(&arena);
-}
-
-static void put_pair(PreviewKind kind, const char *first, const char *second)
-{
-    putchar((char)kind);
-    put_field(span_of(first));
-    put_field(span_of(second));
-    putchar('\n');
-}
+enum { SAMPLE_BYTES = 1 << 20, LONGEST_CELL = 120, MOST_CELLS = 200 };
 
 static void put_text(Draft *draft, const TaskSettings *task)
 {
@@ -61,9 +26,9 @@ static void put_text(Draft *draft, const TaskSettings *task)
         sample_take(&sample, task, &draft->source, &(DbTable){0}, &dialect, 0, 16 * 1024,
                     &told_later)) {
         Span rest = buffer_span(&sample.text);
-        for (size_t i = 0; i < ROWS_SHOWN && rest.length > 0; i++) {
-            const Span line = utf8_head(span_take_line(&rest), LONGEST_LINE);
-            put_line(PREVIEW_TEXT, "%.*s", SPAN_ARGS(line));
+        for (size_t i = 0; i < PREVIEW_ROWS && rest.length > 0; i++) {
+            const Span line = utf8_head(span_take_line(&rest), PREVIEW_LONGEST_LINE);
+            preview_put_line(PREVIEW_TEXT, "%.*s", SPAN_ARGS(line));
         }
     }
     sample_free(&sample);
@@ -71,7 +36,7 @@ static void put_text(Draft *draft, const TaskSettings *task)
         const OptionValue *at = &task->columns[i]->values[OPTION_AT];
         if (at->given && dialect.format == FORMAT_FIXED) {
             printf("%c\t%" PRId64 "\t%" PRId64, PREVIEW_CUT, at->number, at->last);
-            put_field(span_of(task->columns[i]->name));
+            preview_put_field(span_of(task->columns[i]->name));
             putchar('\n');
         }
     }
@@ -126,7 +91,7 @@ static void put_row(const Plan *plan, Block *block, size_t record)
         } else {
             put_value(plan, &value, &cell, &block->scratch);
         }
-        put_field(utf8_head(buffer_span(&cell), LONGEST_CELL));
+        preview_put_field(utf8_head(buffer_span(&cell), LONGEST_CELL));
     }
     putchar('\n');
     *own = verdict;
@@ -167,14 +132,15 @@ static void put_rows(const Draft *draft)
                 break;
             if (fault_rejects(fault) && rejected++ == 0)
                 put_first_reject(plan, &block, i, draft->source.path);
-            if (fault != FAULT_EMPTY_ROW && records++ < ROWS_SHOWN)
+            if (fault != FAULT_EMPTY_ROW && records++ < PREVIEW_ROWS)
                 put_row(plan, &block, i);
         }
         if (reader.position.offset == draft->source.size)
             break;
     }
-    put_line(PREVIEW_SUMMARY, "%s%s record%s, %s rejected", draft->is_sample ? "a sample of " : "",
-             text_count(records).text, text_plural(records), text_count(rejected).text);
+    preview_put_line(PREVIEW_SUMMARY, "%s%s record%s, %s rejected",
+                     draft->is_sample ? "a sample of " : "", text_count(records).text,
+                     text_plural(records), text_count(rejected).text);
     free(values);
     block_free(&block);
     reader_free(&reader);
@@ -186,10 +152,10 @@ static void put_plan(const Draft *draft)
     const LayoutChoice *choice = &plan->layout.choice;
     for (size_t i = 0; choice->formats && i < choice->field_count; i++)
         if (choice->formats[i].is_in_doubt)
-            put_line(PREVIEW_NOTE, "%s", choice->formats[i].note);
+            preview_put_line(PREVIEW_NOTE, "%s", choice->formats[i].note);
     for (size_t i = 0; i < MIN(plan->format.column_count, MOST_CELLS); i++)
-        put_pair(PREVIEW_COLUMN, plan->format.columns[i].name,
-                 type_name(&plan->format.columns[i].type).text);
+        preview_put_pair(PREVIEW_COLUMN, plan->format.columns[i].name,
+                         type_name(&plan->format.columns[i].type).text);
     put_rows(draft);
 }
 
@@ -208,23 +174,12 @@ static void put_unmatched(Draft *draft, const TaskSettings *task)
         if (matched && matches[i].field != MATCH_NO_FIELD)
             taken[matches[i].field] = true;
         else if (!draft->table->columns[i].generated)
-            put_line(PREVIEW_VACANT, "%s", draft->table->columns[i].name);
+            preview_put_line(PREVIEW_VACANT, "%s", draft->table->columns[i].name);
     }
     for (size_t i = 0; matched && i < fields; i++)
         if (!taken[i])
-            put_pair(PREVIEW_STRAY, arena_printf(&draft->arena, "%zu", i + 1),
-                     draft->layout.names[i]);
-}
-
-static void put_tables(Draft *draft)
-{
-    DbResult tables = {0};
-    Error error;
-    if (draft->db->driver->query(draft->db, draft->db->driver->tables_sql, NULL, &draft->arena,
-                                 &tables, &error))
-        put_line(PREVIEW_CONNECTED, "%s", draft->db->identity);
-    for (size_t i = 0; i < tables.row_count; i++)
-        put_line(PREVIEW_TABLE, "%s", db_cell(&tables, i, 0));
+            preview_put_pair(PREVIEW_STRAY, arena_printf(&draft->arena, "%zu", i + 1),
+                             draft->layout.names[i]);
 }
 
 static void put_for_guide(Draft *draft, const Settings *settings, const TaskSettings *task)
@@ -233,9 +188,9 @@ static void put_for_guide(Draft *draft, const Settings *settings, const TaskSett
         put_unmatched(draft, task);
     if (!draft->has_layout)
         return;
-    put_line(PREVIEW_SETTING, "header=%s", draft->layout.choice.header ? "true" : "false");
+    preview_put_line(PREVIEW_SETTING, "header=%s", draft->layout.choice.header ? "true" : "false");
     if (draft->layout.choice.skip > 0)
-        put_line(PREVIEW_SETTING, "skip=%" PRIu64, draft->layout.choice.skip);
+        preview_put_line(PREVIEW_SETTING, "skip=%" PRIu64, draft->layout.choice.skip);
     if (!task->values[OPTION_TARGET].text)
         return;
     Buffer text = {0};
@@ -257,7 +212,7 @@ static void put_draft(const PreviewRequest *request, Settings *settings, TaskSet
     if (ok) {
         if (!draft.is_unread)
             put_text(&draft, task);
-        put_line(PREVIEW_WAITING, "%s", target ? target : task->values[OPTION_SOURCE].text);
+        preview_put_line(PREVIEW_WAITING, "%s", target ? target : task->values[OPTION_SOURCE].text);
         fflush(stdout);
     }
     ok = ok && draft_plan(&draft, task, &error) &&
@@ -265,18 +220,18 @@ static void put_draft(const PreviewRequest *request, Settings *settings, TaskSet
           error_refuse(&error, "%s is a pipe, and a preview takes nothing from one",
                        task->values[OPTION_SOURCE].text));
     if (draft.db)
-        put_tables(&draft);
+        preview_put_tables(draft.db, &draft.arena);
     if (draft.has_layout)
-        put_line(PREVIEW_TITLE, "%s%s%s",
-                 !target               ? ""
-                 : draft.table->exists ? "into "
-                                       : "into a new table ",
-                 target ? arena_printf(&draft.arena, "%s: ", draft.table->name) : "",
-                 layout_describe(&draft.layout.choice, &draft.arena));
+        preview_put_line(PREVIEW_TITLE, "%s%s%s",
+                         !target               ? ""
+                         : draft.table->exists ? "into "
+                                               : "into a new table ",
+                         target ? arena_printf(&draft.arena, "%s: ", draft.table->name) : "",
+                         layout_describe(&draft.layout.choice, &draft.arena));
     if (ok)
         put_plan(&draft);
     else
-        put_line(PREVIEW_PROBLEM, "%s", error.message);
+        preview_put_line(PREVIEW_PROBLEM, "%s", error.message);
     if (request->source)
         put_for_guide(&draft, settings, task);
     draft_free(&draft);
@@ -296,19 +251,21 @@ ExitCode preview_work(const void *context)
         setting_list_apply(&settings, request->settings[i], &diagnostics);
     settings_finish(&settings, &diagnostics);
     for (size_t i = 0; i < diagnostics.count; i++)
-        put_pair(PREVIEW_MISTAKE, arena_printf(&arena, "%zu", diagnostics.items[i].line),
-                 text_masked(&arena, diagnostics.items[i].message));
+        preview_put_pair(PREVIEW_MISTAKE, arena_printf(&arena, "%zu", diagnostics.items[i].line),
+                         text_masked(&arena, diagnostics.items[i].message));
     Error error;
     TaskSettings *task =
         request->task ? settings_find_task(&settings, request->task, &error) : NULL;
     task = task ? task : settings.task_count > 0 ? settings.tasks[0] : NULL;
     if (task && request->is_offline)
         task->values[OPTION_TARGET].text = NULL;
-    if (task && task->values[OPTION_SOURCE].text)
+    if (task && task->kind == TASK_EXTRACT)
+        preview_put_extract(task);
+    else if (task && task->values[OPTION_SOURCE].text)
         put_draft(request, &settings, task);
     else
-        put_line(PREVIEW_PROBLEM,
-                 "there is nothing to show until a [load NAME] section has a source");
+        preview_put_line(PREVIEW_PROBLEM,
+                         "there is nothing to show until a [load NAME] section has a source");
     arena_free(&arena);
     diagnostics_free(&diagnostics);
     settings_free(&settings);

@@ -45,7 +45,8 @@ static bool passes(const RunStatus *status, const char *filter)
     for (const TaskStatus *task = status->tasks;
          !found && task < status->tasks + status->task_count; task++)
         found = strcasestr(task->name, filter) || strcasestr(task->source, filter) ||
-                strcasestr(task->target, filter) || strcasestr(task->table, filter);
+                strcasestr(task->destination, filter) || strcasestr(task->target, filter) ||
+                strcasestr(task->table, filter);
     return found;
 }
 

@@ -86,7 +86,8 @@ void steering_relaunch(Console *console, const char *verb, const char *const *se
     const Hints *hints = &row->run->hints;
     const char **words = memory_zeroed(2 + hints->count + count, sizeof *words);
     size_t length = 0;
-    words[length++] = verb;
+    /* An extract has nothing to reload: it is written anew. */
+    words[length++] = status_only_extracts(&row->run->status) ? "resume" : verb;
     words[length++] = row->run->status.run;
     for (size_t i = 0; i < hints->count; i++)
         words[length++] = hints->settings[i];

@@ -123,6 +123,12 @@ static int draw_advice(const Rejects *rejects, const RunRow *row, Area area)
     if (specimen->corrected)
         buffer_printf(&text, "%s the .ERR file; r reloads what that holds",
                       specimen->reject.bytes.length ? "corrected in" : "removed from");
+    else if (status_is_extract(&row->run->status.tasks[specimen->task]))
+        buffer_printf(&text, "%s%.*s%s", specimen->reject.hint.length ? "hint: set " : "",
+                      SPAN_ARGS(specimen->reject.hint),
+                      specimen->reject.hint.length
+                          ? " (a applies it)"
+                          : "change the row or the settings, and extract again");
     else if (rejects->group->is_obstacle)
         buffer_printf(&text, "the load stopped before this record; %s%.*s%s",
                       specimen->reject.hint.length ? "a applies the hint " : "",

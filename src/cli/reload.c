@@ -227,7 +227,7 @@ ExitCode cli_reload(Call *call)
     if (!lineage_find(call->words[0], &call->arena, &reloader.lineage, &error) ||
         !folder_enter(&reloader.lineage.launch, &error))
         return report_error(&error);
-    if (strcmp(reloader.lineage.launch.words[0], "extract") == 0) {
+    if (status_only_extracts(&reloader.lineage.load)) {
         report_line("an extract has nothing to reload; to run it again with a hint, use: gantry "
                     "resume %s SETTING",
                     call->words[0]);

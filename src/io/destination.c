@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { POLL_MILLISECONDS = 20, PIPE_BYTES = 1 << 20 };
+enum { POLL_MILLISECONDS = 20 };
 
 bool destination_is_output(const char *name)
 {

@@ -206,6 +206,8 @@ const char *layout_describe(const LayoutChoice *choice, Arena *arena)
     else
         buffer_printf(&text, name ? ", delimiter %s" : ", delimiter \"%s\"",
                       name ? name : dialect->delimiter);
+    if (dialect->format == FORMAT_SPREADSHEET)
+        buffer_add_text(&text, ", for a spreadsheet");
     if (dialect->padded)
         buffer_add_text(&text, dialect->delimiter[0] == ' ' ? " in runs" : " with spaces after it");
     if (choice->spare_fields > 0)

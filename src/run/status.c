@@ -29,6 +29,14 @@ const char *status_file_key(StatusFile file)
     return option_get((OptionId)(OPTION_CREATE_ERR + file))->name;
 }
 
+bool status_only_extracts(const RunStatus *status)
+{
+    for (size_t i = 0; i < status->task_count; i++)
+        if (!status_is_extract(&status->tasks[i]))
+            return false;
+    return true;
+}
+
 Counts status_counts(const RunStatus *status)
 {
     Counts total = {0};

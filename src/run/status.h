@@ -85,6 +85,7 @@ const char *status_file_name(StatusFile file);
 /* "create_err" and so on. */
 const char *status_file_key(StatusFile file);
 Counts status_counts(const RunStatus *status);
+bool status_only_extracts(const RunStatus *status);
 /* Whether the run is one of several instances. Only the names of its status files tell. */
 bool status_has_range(const RunStatus *status);
 /* From 0 to 1; negative while there is no total to go by. */

@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 import console
+import extracts
 import forms
 import pipe_loads
 import postgres_loads
@@ -42,7 +43,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory(dir=args.build, prefix="bench-") as folder:
         with Rig(args.build.resolve(), Path(folder).resolve(), args.rows, args.runs) as rig:
             for comparison in [*sqlite_loads.comparisons(rig), *postgres_loads.comparisons(rig), *shapes.comparisons(rig),
-                               *forms.comparisons(rig), *pipe_loads.comparisons(rig), *console.comparisons(rig)]:
+                               *forms.comparisons(rig), *pipe_loads.comparisons(rig), *extracts.comparisons(rig),
+                               *console.comparisons(rig)]:
                 if args.words and not any(word in comparison.work for word in args.words):
                     continue
                 if not shutil.which(comparison.needs):

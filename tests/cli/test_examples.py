@@ -1,9 +1,10 @@
 """The control files of share/."""
 import gzip
+import os
 from pathlib import Path
 
 from databases import EVERY
-from harness import same, test
+from harness import holds, same, test, until
 
 SHARE = Path(__file__).parents[2] / "share"
 
@@ -45,3 +46,26 @@ def fixed_width(box):
     run(box, "fixed-width.ini")
     same(box.rows("select * from stations"), [("AB0001", "North Cape", 30.5, "1947-03-01"),
                                               ("AB0002", "Île Verte", None, "2001-11-30")])
+
+
+@test(on=EVERY)
+def sales_feed(box):
+    box.db.script("create table sales(id integer, total numeric(8,2))")
+    os.mkfifo(box.folder / "sales.pipe")
+    run(box, "sales-feed.ini", "--detach")
+    box.write("sales.pipe", "id,total\n1,9.50\n")
+    until(lambda: box.count("sales") == 1)
+    holds(box.gantry("cmd", "Sales_24_by_7", "Sales_Inflow", "rate=100").stdout, "50", "100")
+    same(box.status("Sales_24_by_7")["tasks"][0]["rate_per_min"], 100)
+    box.write("sales.pipe", "id,total\n2,3\nCLOSED\n")
+    box.gantry("wait", "Sales_24_by_7")
+    same(box.rows("select * from sales order by 1"), [(1, 9.5), (2, 3)])
+
+
+@test(on=EVERY)
+def extract(box):
+    box.db.script("create table orders(id integer, customer text, paid boolean);"
+                  "insert into orders values (1, 'Ada', true), (2, '=Bo', false)")
+    run(box, "extract.ini")
+    same(box.read("unpaid.csv"), '\ufeff"id","customer"\n2,"\'=Bo"\n')
+    same(gzip.decompress((box.folder / "orders.csv.gz").read_bytes()), b"id,customer,paid\n1,Ada,true\n2,=Bo,false\n")

@@ -69,6 +69,7 @@ def a_spool_that_is_lost_costs_no_later_record(box):
 @test(on=(OwnPostgres,))
 def a_feed_outlasts_its_server_and_stays_flat(box):
     box.db.script(TABLE)
+    box.env["ASAN_OPTIONS"] += ":quarantine_size_mb=1"  # it holds on to freed memory
     feed = Feed(box, "endseq=>>>", "create_suc=true", "max_rejects=unlimited", "retries=0").start()
     sizes = []
     for round in range(10):

@@ -132,3 +132,20 @@ def the_users_own_editor_is_one_key_away(box):
     terminal = editor(box, VISUAL="sed -i 's/load t/load other/'")
     terminal.press("C-o")
     terminal.see("[load other]", "^S save")
+
+
+@test
+def an_extract_has_a_preview_and_rejects(box):
+    box.db.script("create table t(id integer, body text); insert into t values (1, 'ok'), (2, ' padded')")
+    terminal = editor(box, "[extract out]\ntarget = target.db\ntable = t\ndestination = out.txt\n")
+    terminal.see("the first 2 rows, 0 rejected", '2," padded"')
+    append(terminal, "format = fixed\r[columns out]\rid = at=1-3\rbody = at=5-14")
+    terminal.see("1 rejected", "row 2: body")
+    terminal.press("C-x")
+    terminal.see("1 rejected", "done")
+    terminal.command("rejects")
+    terminal.see("body.trim=true")
+    terminal.press("a")
+    terminal.see("r extracts again")
+    terminal.press("r")
+    until(lambda: box.read("out.txt") == "  1 ok        \n  2 padded    \n", terminal.screen)

@@ -3,6 +3,7 @@
 #include "format/convert.h"
 #include "format/datetime.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -183,12 +184,36 @@ static void dates_agree_with_the_c_library(void **state)
     }
 }
 
+static void floats_are_spelled_to_read_back(void **state)
+{
+    (void)state;
+    uint64_t bits = 1;
+    for (int i = 0; i < 200000; i++) {
+        bits = bits * UINT64_C(6364136223846793005) + 1442695040888963407;
+        Value value = {.kind = VALUE_FLOAT};
+        memcpy(&value.real, &bits, sizeof bits);
+        if (i % 2)
+            value.real = (double)(int32_t)(bits >> 32) / (double)number_powers_of_ten[i % 13];
+        if (!isfinite(value.real))
+            continue;
+        char text[NUMBER_TEXT_SIZE + 1] = {0};
+        const size_t length = number_format(&value, text);
+        text[length] = '\0';
+        assert_true(strtod(text, NULL) == value.real);
+        assert_true(i % 2 == 0 || length <= strlen("-0.000000000000."));
+        const float single = (float)value.real;
+        text[number_format_single(single, text)] = '\0';
+        assert_true(strtof(text, NULL) == single);
+    }
+}
+
 int test_convert(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(values_are_kept_or_refused),
         cmocka_unit_test(quick_numbers_agree_with_the_general_path),
         cmocka_unit_test(dates_agree_with_the_c_library),
+        cmocka_unit_test(floats_are_spelled_to_read_back),
     };
     return cmocka_run_group_tests_name("convert", tests, NULL, NULL);
 }
