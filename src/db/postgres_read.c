@@ -2,11 +2,17 @@
  */
 #include "db/postgres.h"
 
+#include "base/clock.h"
+
 #include <endian.h>
 #include <poll.h>
 #include <stdlib.h>
 
 enum { PATIENCE_MILLISECONDS = 20, FILE_HEADER_BYTES = 19 };
+
+/* The server sends 8 KB at a time, and waking a reader for each slows it. A
+ * nap lets more gather, and is too short to fill a socket. */
+static const double nap_seconds = 0.0003;
 
 typedef struct {
     const char *select;
@@ -120,6 +126,8 @@ bool postgres_fetch(Db *base, const DbQuery *query, DbRows *rows, bool *ended, E
             PQfreemem(message);
             continue;
         }
+        if (poll(&input, 1, 0) == 0)
+            clock_sleep(nap_seconds);
         const bool has_input = poll(&input, 1, PATIENCE_MILLISECONDS) > 0;
         if (!has_input && rows->count > 0)
             break;
