@@ -11,6 +11,8 @@ LDADD = libgantry.a $(ENGINE_LIBS)
 
 bin_PROGRAMS = gantry
 gantry_CPPFLAGS = $(AM_CPPFLAGS) $(CONSOLE_CFLAGS)
+# Plug-ins see these, and no other name of the program.
+gantry_LDFLAGS = -Wl,--export-dynamic-symbol='gantry_*'
 gantry_LDADD = $(LDADD) $(CONSOLE_LIBS)
 gantry_SOURCES = src/main.c \
 	ui/action.c ui/action.h ui/child.c ui/child.h ui/command.c ui/command.h ui/complete.c \
@@ -65,34 +67,52 @@ libgantry_a_SOURCES = \
 	src/plan/framing.h src/plan/head.c src/plan/head.h src/plan/keys.c src/plan/keys.h \
 	src/plan/layout.c src/plan/layout.h src/plan/layout_store.c src/plan/match.c \
 	src/plan/match.h src/plan/names.c src/plan/names.h src/plan/partition.c \
-	src/plan/partition.h src/plan/plan.c src/plan/plan.h src/plan/resume.c src/plan/resume.h \
-	src/plan/sample.c src/plan/sample.h src/plan/study.c src/plan/study.h src/plan/tally.c \
-	src/plan/tally.h src/plan/verdict.c src/plan/verdict.h src/run/channel.c \
-	src/run/channel.h src/run/err_file.c src/run/err_file.h src/run/feed_note.c \
-	src/run/feed_note.h src/run/folder.c src/run/folder.h src/run/journal.c \
-	src/run/journal.h src/run/journal_reader.c src/run/journal_reader.h src/run/lineage.c \
-	src/run/lineage.h src/run/load_state.c src/run/load_state.h src/run/status.c \
-	src/run/status.h src/run/status_json.c src/run/verb.c src/run/verb.h src/job/attempt.h \
-	src/job/batch.c src/job/batch.h src/job/check.c src/job/check.h src/job/extract.c \
-	src/job/extract.h src/job/extract_check.c src/job/extract_files.c \
-	src/job/extract_files.h src/job/feed.c src/job/feed.h src/job/feed_begin.c \
-	src/job/fetcher.c src/job/fetcher.h src/job/job.c src/job/job.h src/job/limit.c \
-	src/job/limit.h src/job/load.c src/job/load.h src/job/monitor.c src/job/monitor.h \
-	src/job/pacer.c src/job/pacer.h src/job/pass.c src/job/pass.h src/job/pipeline.c \
-	src/job/pipeline.h src/job/provenance.c src/job/provenance.h src/job/recovery.c \
-	src/job/recovery.h src/job/reload.c src/job/reload.h src/job/retry.c src/job/retry.h \
-	src/job/slice.c src/job/slice.h src/job/status_files.c src/job/status_files.h \
-	src/job/status_output.c src/job/status_output.h src/job/steer.c src/job/steer.h \
-	src/job/stream.c src/job/stream.h src/job/survey.c src/job/survey.h src/job/task.c \
-	src/job/task.h src/cli/clear.c src/cli/cli.c src/cli/cli.h src/cli/demo.c src/cli/init.c \
+	src/plan/partition.h src/plan/plan.c src/plan/plan.h src/plan/plan_transform.c \
+	src/plan/plan_transform.h src/plan/resume.c src/plan/resume.h src/plan/sample.c \
+	src/plan/sample.h src/plan/study.c src/plan/study.h src/plan/tally.c src/plan/tally.h \
+	src/plan/verdict.c src/plan/verdict.h src/run/channel.c src/run/channel.h \
+	src/run/err_file.c src/run/err_file.h src/run/feed_note.c src/run/feed_note.h \
+	src/run/folder.c src/run/folder.h src/run/journal.c src/run/journal.h \
+	src/run/journal_reader.c src/run/journal_reader.h src/run/lineage.c src/run/lineage.h \
+	src/run/load_state.c src/run/load_state.h src/run/status.c src/run/status.h \
+	src/run/status_json.c src/run/verb.c src/run/verb.h src/job/attempt.h src/job/batch.c \
+	src/job/batch.h src/job/check.c src/job/check.h src/job/extract.c src/job/extract.h \
+	src/job/extract_check.c src/job/extract_files.c src/job/extract_files.h src/job/feed.c \
+	src/job/feed.h src/job/feed_begin.c src/job/fetcher.c src/job/fetcher.h src/job/job.c \
+	src/job/job.h src/job/lane.c src/job/lane.h src/job/limit.c src/job/limit.h \
+	src/job/load.c src/job/load.h src/job/monitor.c src/job/monitor.h src/job/pacer.c \
+	src/job/pacer.h src/job/pass.c src/job/pass.h src/job/pipeline.c src/job/pipeline.h \
+	src/job/plugin.c src/job/plugin.h src/job/provenance.c src/job/provenance.h \
+	src/job/recovery.c src/job/recovery.h src/job/reload.c src/job/reload.h src/job/retry.c \
+	src/job/retry.h src/job/slice.c src/job/slice.h src/job/status_files.c \
+	src/job/status_files.h src/job/status_output.c src/job/status_output.h src/job/steer.c \
+	src/job/steer.h src/job/stream.c src/job/stream.h src/job/survey.c src/job/survey.h \
+	src/job/task.c src/job/task.h src/job/transform.c src/job/transform.h \
+	src/job/transform_calls.c src/job/transform_output.c src/job/transform_state.h \
+	src/cli/clear.c src/cli/cli.c src/cli/cli.h src/cli/demo.c src/cli/init.c \
 	src/cli/launch.c src/cli/launch.h src/cli/orders.c src/cli/orders.h src/cli/reload.c \
 	src/cli/report.c src/cli/report.h src/cli/resume.c src/cli/watch.c
 
 dist_man_MANS = \
-	man/gantry-console.7 man/gantry-performance.7 man/gantry.1 man/gantry.ini.5
+	man/gantry-console.7 man/gantry-performance.7 man/gantry-transform.3 man/gantry.1 \
+	man/gantry.ini.5
 dist_pkgdata_DATA = \
 	share/extract.ini share/fixed-width.ini share/nightly.ini share/orders.ini \
-	share/sales-feed.ini share/upsert.ini
+	share/sales-feed.ini share/upsert.ini share/filter.c share/mask.c share/split.c
+
+pkginclude_HEADERS = src/gantry/transform.h
+pkgconfigdir = $(datadir)/pkgconfig
+pkgconfig_DATA = share/gantry.pc
+
+plugindir = $(pkglibdir)
+plugin_DATA = share/filter.so share/mask.so share/split.so
+check_DATA = tests/plugins/copy.so tests/plugins/probe.so
+CLEANFILES = $(plugin_DATA) $(check_DATA)
+$(plugin_DATA) $(check_DATA): src/gantry/transform.h
+# The test plug-ins crash on purpose, so they are built without any sanitizer of CFLAGS.
+.c.so:
+	$(AM_V_CC)$(MKDIR_P) $(@D) && $(CC) $(WARNINGS) $(CFLAGS) -fno-sanitize=all -I$(srcdir)/src \
+		-fPIC -shared $(LDFLAGS) -o $@ $<
 
 check_PROGRAMS = tests/unit/run tests/bench/make_orders
 tests_unit_run_CPPFLAGS = $(AM_CPPFLAGS) $(CMOCKA_CFLAGS)
@@ -102,24 +122,25 @@ tests_unit_run_SOURCES = \
 	tests/unit/test_journal.c tests/unit/test_limit.c tests/unit/test_pacer.c \
 	tests/unit/test_scan.c tests/unit/test_text.c tests/unit/unit.h
 
-check-local: gantry $(check_PROGRAMS)
+check-local: gantry $(check_PROGRAMS) $(plugin_DATA) $(check_DATA)
 	tests/unit/run
 	$(PYTHON) -B $(srcdir)/tests/run.py $(abs_builddir)
 
 .PHONY: bench
-bench: gantry tests/bench/make_orders
+bench: gantry tests/bench/make_orders tests/plugins/copy.so
 	$(PYTHON) -B $(srcdir)/tests/bench/bench.py $(abs_builddir) $(BENCH)
 
 EXTRA_DIST = bootstrap src/README \
-	tests/bench/bench.py tests/bench/console.py tests/bench/extracts.py tests/bench/forms.py \
-	tests/bench/pipe_loads.py tests/bench/postgres_loads.py tests/bench/rig.py \
-	tests/bench/shapes.py tests/bench/sqlite_loads.py tests/cli/test_detection.py \
-	tests/cli/test_examples.py tests/cli/test_extracts.py tests/cli/test_formats.py \
-	tests/cli/test_jobs.py tests/cli/test_ledger.py tests/cli/test_operations.py \
-	tests/cli/test_pipes.py tests/cli/test_postgres.py tests/cli/test_records.py \
-	tests/cli/test_reload.py tests/cli/test_round_trip.py tests/cli/test_steering.py \
-	tests/databases.py tests/fault/test_feed.py tests/fault/test_kill.py \
-	tests/fault/test_server.py tests/harness.py tests/pipes.py tests/postgres_server.py \
-	tests/run.py tests/screen/terminal.py tests/screen/test_console.py \
-	tests/screen/test_editor.py tests/screen/test_guide.py tests/screen/test_rejects.py \
-	tests/screen/test_stories.py
+	share/gantry.pc.in tests/bench/bench.py tests/bench/console.py tests/bench/extracts.py \
+	tests/bench/forms.py tests/bench/pipe_loads.py tests/bench/postgres_loads.py \
+	tests/bench/rig.py tests/bench/shapes.py tests/bench/sqlite_loads.py \
+	tests/cli/test_detection.py tests/cli/test_examples.py tests/cli/test_extracts.py \
+	tests/cli/test_formats.py tests/cli/test_jobs.py tests/cli/test_ledger.py \
+	tests/cli/test_operations.py tests/cli/test_pipes.py tests/cli/test_plugins.py \
+	tests/cli/test_postgres.py tests/cli/test_records.py tests/cli/test_reload.py \
+	tests/cli/test_round_trip.py tests/cli/test_steering.py tests/databases.py \
+	tests/fault/test_feed.py tests/fault/test_kill.py tests/fault/test_server.py \
+	tests/harness.py tests/pipes.py tests/plugins/copy.c tests/plugins/probe.c \
+	tests/postgres_server.py tests/run.py tests/screen/terminal.py \
+	tests/screen/test_console.py tests/screen/test_editor.py tests/screen/test_guide.py \
+	tests/screen/test_rejects.py tests/screen/test_stories.py

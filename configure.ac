@@ -18,6 +18,7 @@ PKG_CHECK_MODULES([CONSOLE], [ncursesw libedit])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([without cmocka, make check cannot run])])
 AC_SEARCH_LIBS([iniparser_load], [iniparser], [], [AC_MSG_ERROR([iniparser is needed])])
 AC_SEARCH_LIBS([fmax], [m])
+AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([openpty], [util])
 
 gantry_libs=$LIBS
@@ -30,5 +31,5 @@ AM_CONDITIONAL([WERROR], [test "$enable_werror" = yes])
 AC_ARG_VAR([PYTHON], [Python 3.11 or later, for the tests and the benchmark])
 AC_PATH_PROG([PYTHON], [python3], [python3])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile share/gantry.pc])
 AC_OUTPUT

@@ -114,6 +114,8 @@ void detail_describe(const RunRow *row, const char *news, int width, Buffer *tit
         } else {
             if (names_source)
                 buffer_printf(title, "%s ", brevity > 0 ? path_name(task->source) : task->source);
+            if (task->transform[0] && !news)
+                buffer_printf(title, "%s %s ", draw_glyph(GLYPH_ARROW), path_name(task->transform));
             buffer_printf(title, "%s %s", draw_glyph(GLYPH_ARROW),
                           brevity > 2 ? path_name(task->target) : task->target);
             if (!of_all)

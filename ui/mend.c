@@ -146,7 +146,7 @@ static const char *obstacle_to_correction(const RunStatus *status, const Specime
         return "the job is still writing its .ERR file; wait, or stop it with s";
     if ((int)specimen->reject.code == JOURNAL_OBSTACLE)
         return "this record is not in the .ERR file yet; resume with p, and allow more rejects";
-    if (status->state == STATE_DEAD)
+    if (status->finished == 0)
         return "the job was cut short, so its .ERR file is not whole; resume it first";
     if (task->state != STATE_DONE && counts_read(task->counts) == 0)
         return "this load committed nothing; correct the source, and run it again";

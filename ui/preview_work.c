@@ -228,6 +228,8 @@ static void put_draft(const PreviewRequest *request, Settings *settings, TaskSet
                                                : "into a new table ",
                          target ? arena_printf(&draft.arena, "%s: ", draft.table->name) : "",
                          layout_describe(&draft.layout.choice, &draft.arena));
+    if (ok && task->values[OPTION_TRANSFORM].text)
+        preview_put_line(PREVIEW_NOTE, "the preview stops before the plug-in; this is its input");
     if (ok)
         put_plan(&draft);
     else

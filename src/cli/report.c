@@ -148,7 +148,8 @@ static void print_task(FILE *out, const RunStatus *status, const TaskStatus *tas
         fprintf(out, "  %s, %s%s -> %s", task->target, task->table[0] ? "table " : "query",
                 task->table, task->destination);
     else
-        fprintf(out, "  %s -> %s, table %s", task->source, task->target, task->table);
+        fprintf(out, "  %s -> %s%s%s, table %s", task->source, path_name(task->transform),
+                task->transform[0] ? " -> " : "", task->target, task->table);
     if (status->task_count > 1)
         fprintf(out, " (%s: %s)", task->name,
                 never_ran ? "not run" : status_state_name(task->state));
@@ -186,7 +187,7 @@ void report_summary(FILE *out, const RunStatus *status, bool with_partitions)
     fprintf(out, "%s: %s%s%s%s", status->job, status->reload_of[0] ? "reload " : "",
             status->dry_run ? "dry run " : "", status_state_name(status->state),
             ended && status->exit == EXIT_REJECTS ? " with rejects" : "");
-    if (status->state != STATE_DEAD)
+    if (!ended || status->finished > 0)
         fprintf(out, " %s %s", status->state == STATE_DONE ? "in" : "after",
                 text_duration(seconds).text);
     fprintf(out, " (run %s)\n", status->run);

@@ -133,6 +133,10 @@ static const Option options[OPTION_COUNT] = {
     [OPTION_TIMEOUT] = {"timeout", SYNTAX_DURATION, SCOPE_TASK, "unlimited",
                         .help = "how long a pipe may be silent",
                         .examples = "unlimited|30s|10min|2h"},
+    [OPTION_TRANSFORM] = {"transform", SYNTAX_PATH, SCOPE_TASK, NULL,
+                          .help = "a plug-in to pass the rows through", .only = TASK_LOAD},
+    [OPTION_TRANSFORM_ARGS] = {"transform_args", SYNTAX_TEXT, SCOPE_TASK, "",
+                               .help = "text for the plug-in", .only = TASK_LOAD},
     [OPTION_TYPE] =
         {"type", SYNTAX_TYPE, SCOPE_COLUMN, "auto", .help = "the column's type",
          .examples =
@@ -145,9 +149,6 @@ static const Option options[OPTION_COUNT] = {
                       .help = "a constant, $file or $line", .examples = "$file|$line",
                       .only = TASK_LOAD},
 };
-
-/* Names that are fixed for features still to come. They are not spelling mistakes. */
-static const char *const planned[] = {"transform", "transform_args"};
 
 const Option *option_get(OptionId id)
 {
@@ -181,17 +182,9 @@ static OptionId named(Span key)
     return id;
 }
 
-static bool is_planned(Span key)
-{
-    for (size_t i = 0; i < COUNT_OF(planned); i++)
-        if (key_is(key, planned[i]))
-            return true;
-    return false;
-}
-
 bool option_exists(Span key)
 {
-    return named(key) < OPTION_COUNT || is_planned(key);
+    return named(key) < OPTION_COUNT;
 }
 
 static bool refuse_unknown(Span key, unsigned scopes, Error *error)
@@ -215,8 +208,7 @@ bool option_find(Span key, OptionScope scope, OptionId *id, Error *error)
     /* A task's key in the job's scope is the default for all tasks. */
     const unsigned scopes = scope == SCOPE_JOB ? SCOPE_JOB | SCOPE_TASK : scope;
     *id = scope == SCOPE_COLUMN && key_is(key, "format") ? OPTION_DATE_FORMAT : named(key);
-    if (*id == OPTION_COUNT && is_planned(key))
-        return error_refuse(error, "%.*s is not available in this release", SPAN_ARGS(key));
+
     if (*id == OPTION_COUNT)
         return refuse_unknown(key, scopes, error);
     const Option *option = &options[*id];

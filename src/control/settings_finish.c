@@ -43,6 +43,9 @@ static void check_pass_through(const TaskSettings *task, Diagnostics *diagnostic
     Encoding encoding;
     if (!values[OPTION_PASS_THROUGH_MODE].number)
         return;
+    if (values[OPTION_TRANSFORM].text)
+        diagnostics_add(diagnostics, task->line,
+                        "pass_through_mode does not go with transform, since a plug-in gets UTF-8");
     check_passing(values, OPTION_DELIMITER, task->line, diagnostics);
     check_passing(values, OPTION_NULL, task->line, diagnostics);
     check_passing(values, OPTION_STARTSEQ, task->line, diagnostics);

@@ -40,6 +40,17 @@ const char *db_quote_name(Arena *arena, const char *name)
     return arena_adopt(arena, buffer_text(&quoted));
 }
 
+bool db_savepoint(Db *db, DbSavepointStep step, Error *error)
+{
+    static const char *const sql[] = {"SAVEPOINT gantry_record",
+                                      "ROLLBACK TO SAVEPOINT gantry_record",
+                                      "RELEASE SAVEPOINT gantry_record"};
+    Arena arena = {0};
+    const bool ok = db->driver->query(db, sql[step], NULL, &arena, NULL, error);
+    arena_free(&arena);
+    return ok;
+}
+
 bool db_is_key(const DbShape *shape, size_t column)
 {
     for (size_t i = 0; i < shape->key_count; i++)

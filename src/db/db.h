@@ -137,6 +137,8 @@ typedef struct {
     size_t bytes; /* in the arena */
 } DbRows;
 
+typedef enum { DB_SAVEPOINT_SET, DB_SAVEPOINT_UNDO, DB_SAVEPOINT_RELEASE } DbSavepointStep;
+
 struct DbDriver {
     bool is_server; /* it takes several writers, and a mistyped name must not make a table */
     const char
@@ -170,6 +172,8 @@ struct DbDriver {
     bool (*begin)(Db *db, Error *error);
     bool (*commit)(Db *db, Error *error);
     void (*roll_back)(Db *db);
+    /* One savepoint, around several writes. */
+    bool (*savepoint)(Db *db, DbSavepointStep step, Error *error);
 
     /* Adds one row to `out` in the form that `write` takes. Runs on any thread. */
     void (*encode)(const DbShape *shape, const Value *row, Arena *scratch, Buffer *out);
@@ -226,6 +230,8 @@ const char *db_quote_name(Arena *arena, const char *name);
 /* Adds `format` for each column, with '@' its quoted name and '#' its number. Returns how many. */
 size_t db_list_columns(Buffer *sql, const DbShape *shape, DbColumns which, const char *format,
                        const char *separator);
+/* DbDriver.savepoint in standard SQL. */
+bool db_savepoint(Db *db, DbSavepointStep step, Error *error);
 bool db_is_key(const DbShape *shape, size_t column);
 /* Settles all the rows, or refuses them if `left_out` marks too many. True if it settled them. */
 bool db_settle(DbWrite *write);

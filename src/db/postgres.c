@@ -435,6 +435,7 @@ const DbDriver postgres_driver = {
     .begin = postgres_begin,
     .commit = postgres_commit,
     .roll_back = postgres_roll_back,
+    .savepoint = postgres_savepoint,
     .encode = postgres_encode,
     .write = postgres_write,
     .finish = postgres_finish,

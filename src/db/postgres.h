@@ -120,6 +120,7 @@ bool postgres_write_rows(Postgres *db, const DbShape *shape, DbWrite *write, Err
 const char *postgres_name_encoding(const Encoding *encoding);
 /* The statement in the encoding that is declared. It lasts until the next call. */
 const char *postgres_for_wire(Postgres *db, const char *sql);
+bool postgres_savepoint(Db *base, DbSavepointStep step, Error *error);
 bool postgres_finish(Db *db, const DbShape *shape, Buffer *notes, Error *error);
 
 bool postgres_has_spelled_column(const DbShape *shape);

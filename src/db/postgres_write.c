@@ -44,6 +44,19 @@ static const char *savepoint_sql(Postgres *db)
     return sql[was];
 }
 
+/* The last write's own savepoint must go first, or releasing it later would take this one too. */
+bool postgres_savepoint(Db *base, DbSavepointStep step, Error *error)
+{
+    Postgres *db = (Postgres *)base;
+    char *sql = memory_printf("%s RELEASE gantry_rows", savepoint_sql(db));
+    const bool ok =
+        (step != DB_SAVEPOINT_SET || postgres_check(db, postgres_send(db, sql), error)) &&
+        db_savepoint(base, step, error);
+    db->savepoint = SAVEPOINT_UNUSED;
+    free(sql);
+    return ok;
+}
+
 static bool undo(Postgres *db, Error *error)
 {
     db->savepoint = SAVEPOINT_UNUSED;

@@ -274,6 +274,7 @@ const DbDriver sqlite_driver = {
     .begin = sqlite_begin,
     .commit = sqlite_commit,
     .roll_back = sqlite_roll_back,
+    .savepoint = db_savepoint,
     .encode = sqlite_encode,
     .write = sqlite_write,
     .describe_query = sqlite_describe_query,

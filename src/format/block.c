@@ -109,6 +109,7 @@ void block_free(Block *block)
 {
     buffer_free(&block->bytes);
     free(block->records);
+    free(block->objections);
     free(block->field_ends);
     free(block->field_starts);
     free(block->source_starts);

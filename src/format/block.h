@@ -26,6 +26,12 @@ typedef struct {
     uint8_t fault;        /* a Fault */
 } Record;
 
+/* Why a record has FAULT_PLUGIN. The column and the value may be empty. */
+typedef struct {
+    const char *column, *reason;
+    Span value;
+} Objection;
+
 typedef struct {
     Buffer bytes; /* followed by eight more that can be read */
     /* Where `bytes` is the source made UTF-8: its own, and where each record starts in those. */
@@ -43,6 +49,9 @@ typedef struct {
     bool has_starts; /* else a field starts after the delimiter that ends the last */
     uint32_t *field_starts;
     size_t start_capacity;
+
+    Objection *objections; /* by record */
+    size_t objection_capacity;
 
     Arena scratch; /* values that are not a slice of `bytes` */
 } Block;

@@ -3,9 +3,11 @@
 #include "base/path.h"
 #include "base/utf8.h"
 #include "format/datetime.h"
+#include "format/spell.h"
 
 #include <ctype.h>
 #include <endian.h>
+#include <math.h>
 
 /* What the caller knows about a field's text, which saves work. */
 typedef struct {
@@ -150,6 +152,52 @@ convert_field(const Converter *converter, Span text, Known known, Arena *arena, 
 Fault convert_text(const Converter *converter, Span text, bool quoted, Arena *arena, Value *value)
 {
     return convert_field(converter, text, (Known){.quoted = quoted}, arena, value);
+}
+
+static inline bool fits_as_it_is(const Type *type, const Value *given, Value *value)
+{
+    enum { SECOND_DIGITS = 6 };
+    *value = *given;
+    if (type->characters != TYPE_UNLIMITED)
+        return false;
+    switch (given->kind) {
+    case VALUE_TEXT:
+    case VALUE_BLOB:
+        value->kind = VALUE_BLOB;
+        return type->kind == TYPE_BLOB;
+    case VALUE_INTEGER:
+    case VALUE_DECIMAL:
+        return type_is_number(type->kind) && number_fits_plainly(given, type, value);
+    case VALUE_FLOAT:
+        return type->kind == TYPE_FLOAT && !(type->quirks & QUIRK_AS_SINGLE) &&
+               isfinite(given->real);
+    case VALUE_BOOLEAN:
+        return type->kind == TYPE_BOOLEAN ||
+               (type_is_number(type->kind) && number_fits_plainly(given, type, value));
+    default:
+        return given->kind >= VALUE_DATE && type->scale == SECOND_DIGITS &&
+               (int)type->kind - TYPE_DATE == (int)given->kind - VALUE_DATE;
+    }
+}
+
+Fault convert_value(const Converter *converter, const Value *given, bool is_valid, Arena *arena,
+                    Value *value)
+{
+    const Type *type = &converter->type;
+    if (given->kind == VALUE_NULL) {
+        *value = (Value){.kind = VALUE_NULL};
+        return converter->required ? FAULT_MISSING : FAULT_NONE;
+    }
+    if (given->kind == VALUE_TEXT && type->kind == TYPE_TEXT && given->length > 0)
+        return check_text(type, value_bytes(given),
+                          is_valid && !((type->quirks & QUIRK_NO_NUL) &&
+                                        memchr(given->bytes, '\0', given->length)),
+                          value);
+    if (fits_as_it_is(type, given, value))
+        return FAULT_NONE;
+    char *text = arena_bytes(arena, spell_room(given));
+    return convert_text(converter, (Span){text, (size_t)(spell_value(text, given) - text)}, true,
+                        arena, value);
 }
 
 static Fault convert_extra(const RowFormat *format, const Converter *converter, Block *block,

@@ -46,6 +46,9 @@ typedef struct {
 Converter convert_plain(Type type);
 /* `text` is a field's content. The value may point into it, or into `arena`. */
 Fault convert_text(const Converter *converter, Span text, bool quoted, Arena *arena, Value *value);
+/* The same for a typed value. With `is_valid`, its text is known to be UTF-8. */
+Fault convert_value(const Converter *converter, const Value *given, bool is_valid, Arena *arena,
+                    Value *value);
 /* Whether unquoted text is empty or one of the converter's markers. */
 static inline bool convert_is_null(const Converter *converter, Span text)
 {

@@ -123,6 +123,14 @@ static inline __attribute__((always_inline)) bool fits_plainly(int64_t digits, i
     return scale <= type->scale;
 }
 
+bool number_fits_plainly(const Value *number, const Type *type, Value *value)
+{
+    const int64_t limit = number_powers_of_ten[NUMBER_WORD_DIGITS];
+    return number->integer > -limit && number->integer < limit &&
+           fits_plainly(number->integer, number->kind == VALUE_DECIMAL ? (int)number->scale : 0,
+                        type, value);
+}
+
 static bool take_sign(Span *text)
 {
     const bool negative = span_starts_with(*text, "-");

@@ -35,6 +35,9 @@ Fault number_parse(Span text, const Type *type, const NumberStyle *style, Arena 
 Fault number_parse_padded(Span text, const Type *type, const NumberStyle *style, Arena *arena,
                           Value *value);
 
+/* Whether an integer or a short decimal plainly fits `type`, as `value`. If not, it still may. */
+bool number_fits_plainly(const Value *number, const Type *type, Value *value);
+
 /* The length of `mark` if `text` starts with it, else 0. A space may also be one that does not
  * break. */
 size_t number_mark_length(Span text, char mark);

@@ -209,6 +209,14 @@ Reject reject_explain(const RowFormat *format, const Block *block, size_t record
         reject.bytes.length = 0;
         return reject;
     }
+    if (reject.code == FAULT_PLUGIN) {
+        const Objection *objection = &block->objections[record];
+        reject = reject_of_refusal(format, block, record, reject.code, objection->column,
+                                   objection->reason, arena);
+        if (objection->value.length > 0)
+            reject.value = span_head(objection->value, LONGEST_VALUE + 1);
+        return reject;
+    }
     const char *reason = record_reason(format, block, record, arena);
     if (reason) {
         reject.reason = span_of(reason);

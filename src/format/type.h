@@ -47,6 +47,16 @@ typedef struct {
     unsigned quirks;  /* TypeQuirk bits */
 } Type;
 
+typedef struct {
+    const char *name;
+    Type type;
+} NamedType;
+
+typedef struct {
+    const NamedType *items;
+    size_t count;
+} NamedTypes;
+
 /* The widest type of a kind. */
 Type type_of(TypeKind kind);
 /* Applies the "(10,2)" or "(40)" in `declaration`, if it has one. False if that is malformed. */

@@ -5,6 +5,7 @@
 #include "job/reload.h"
 #include "job/status_output.h"
 #include "job/survey.h"
+#include "job/transform.h"
 
 #include <stdlib.h>
 
@@ -147,7 +148,7 @@ bool check_task(Task *task, Error *error)
         found && hash_sources(task, error) && (!task->reload || reload_check(task, error)) &&
         claim_load(task, &survey, &arena, error) && survey_select(&survey, NULL, &arena, error) &&
         check_plans(task, &survey, error) && check_hooks(task, db, error) &&
-        check_status_files(task, error);
+        check_status_files(task, error) && transform_open(task, error);
     if (ok)
         show_survey(task, &survey, &arena);
     task->will_truncate = ok && task_option(task, OPTION_TRUNCATE)->number &&

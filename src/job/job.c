@@ -7,7 +7,7 @@
 #include "job/feed.h"
 #include "job/load.h"
 #include "job/monitor.h"
-#include "job/task.h"
+#include "job/transform.h"
 #include "plan/plan.h"
 
 #include <stdlib.h>
@@ -41,6 +41,7 @@ static void init_task(Job *job, size_t index)
     const char *table = loads || task_option(task, OPTION_QUERY)->text
                             ? NULL
                             : task_option(task, OPTION_TABLE)->text;
+    const char *transform = task_option(task, OPTION_TRANSFORM)->text;
     *task->status = (TaskStatus){
         .name = task_status_text(task, task->settings->name),
         .source = loads ? task_status_text(task, task_option(task, OPTION_SOURCE)->text) : "",
@@ -49,6 +50,7 @@ static void init_task(Job *job, size_t index)
         .target = task_status_text(task, task_option(task, OPTION_TARGET)->text),
         .operation = plan_operation_name(task->settings),
         .truncates = task_option(task, OPTION_TRUNCATE)->number,
+        .transform = task_status_text(task, transform ? transform : ""),
         .err_file = "",
         .table = table ? task_status_text(task, table) : "",
         .message = "",
@@ -145,7 +147,8 @@ static void *run_task(void *context)
     Error error = {0};
     const bool loads = task->settings->kind == TASK_LOAD;
     const bool ok =
-        loads ? feed_close(task, load_run(task, &error), &error) : extract_run(task, &error);
+        loads ? transform_close(task, feed_close(task, load_run(task, &error), &error), &error)
+              : extract_run(task, &error);
 
     pthread_mutex_lock(&job->lock);
     TaskStatus *status = task->status;
@@ -221,6 +224,7 @@ void job_free(Job *job)
 {
     for (size_t i = 0; i < job->status.task_count; i++) {
         feed_close(&job->tasks[i], false, &(Error){.code = EXIT_FAILED});
+        transform_close(&job->tasks[i], false, &(Error){0});
         load_state_release(&job->tasks[i].state, false);
         source_list_close(&job->tasks[i].sources);
         err_file_close(&job->tasks[i].err_file);

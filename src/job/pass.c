@@ -17,6 +17,8 @@ static const char *need_for_one_stream(const Attempt *attempt, bool by_default)
         return "the database has one writer";
     if (batch_must_stay_open(attempt->batches[0]))
         return "the load must commit as one";
+    if (attempt->plan.needs_one_stream)
+        return "the table has a key, and a plug-in could give it any value";
     return by_default ? attempt->plan.order_matters : NULL;
 }
 

@@ -4,6 +4,7 @@
 #include "base/thread.h"
 #include "io/reader.h"
 #include "job/feed.h"
+#include "job/transform.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -25,12 +26,14 @@ typedef struct {
     Block block;
     Lane lanes[OPTION_MOST_STREAMS];
     bool ready;
-    size_t users; /* streams that have not given it back */
+    size_t weight; /* its part of `bytes_ahead` */
+    size_t users;  /* streams that have not given it back */
 } Parcel;
 
 struct Pipeline {
     const Plan *plan;
     const DbDriver *driver; /* NULL in a dry run */
+    Transform *transform;
     size_t stream_count, rows_at_once, ring_size;
     uint8_t stream_of[OPTION_MOST_PARTITIONS];
     uint64_t first_offset[OPTION_MOST_PARTITIONS]; /* the largest for other instances' partitions */
@@ -60,14 +63,29 @@ static void add_to_lane(const Pipeline *pipeline, Parcel *parcel, size_t index, 
         return;
     Lane *lane = &parcel->lanes[pipeline->stream_of[record->partition]];
     lane->records[lane->count++] = (uint32_t)index;
-    if (!record->fault && pipeline->driver) {
-        pipeline->driver->encode(&pipeline->plan->shape, row, &parcel->block.scratch, &lane->rows);
-        lane->row_starts[++lane->row_count] = lane->rows.length;
-    }
+    if (!record->fault && pipeline->driver && !pipeline->transform)
+        lane_add_row(lane, pipeline->driver, &pipeline->plan->shape, row, &parcel->block.scratch);
 }
 
-/* `rows` is the worker's own, with room for `pipeline->rows_at_once`. */
-static void prepare(const Pipeline *pipeline, Parcel *parcel, Value *rows)
+/* The plug-in takes the records of one partition at a time. */
+static bool transform(Pipeline *pipeline, Parcel *parcel, size_t first, size_t end,
+                      const Value *rows)
+{
+    const Record *records = parcel->block.records;
+    TransformWork work = {pipeline->plan, pipeline->driver, &parcel->block, .end = first};
+    while ((work.first = work.end) < end) {
+        while (work.end < end && records[work.end].partition == records[work.first].partition)
+            work.end++;
+        work.rows = rows + (work.first - first) * pipeline->plan->format.column_count;
+        work.lane = &parcel->lanes[pipeline->stream_of[records[work.first].partition]];
+        if (pipeline->stopping || !transform_records(pipeline->transform, &work, &pipeline->error))
+            return false;
+    }
+    return true;
+}
+
+/* `rows` is the worker's own, with room for `pipeline->rows_at_once`. Only a plug-in can fail. */
+static bool prepare(Pipeline *pipeline, Parcel *parcel, Value *rows)
 {
     const Plan *plan = pipeline->plan;
     Block *block = &parcel->block;
@@ -77,19 +95,19 @@ static void prepare(const Pipeline *pipeline, Parcel *parcel, Value *rows)
         if (block_position(block, (size_t)(record - block->records)).offset <
             pipeline->first_offset[record->partition])
             record->fault = FAULT_ELSEWHERE;
-    for (Lane *lane = parcel->lanes; lane < parcel->lanes + pipeline->stream_count; lane++) {
-        RESERVE(lane->records, lane->capacity, block->record_count + 1);
-        RESERVE(lane->row_starts, lane->row_capacity, block->record_count + 1);
-        lane->count = lane->row_count = lane->rows.length = lane->row_starts[0] = 0;
-    }
+    for (Lane *lane = parcel->lanes; lane < parcel->lanes + pipeline->stream_count; lane++)
+        lane_reset(lane, block->record_count, pipeline->transform);
     for (size_t first = 0; first < block->record_count; first += pipeline->rows_at_once) {
         const size_t end = MIN(first + pipeline->rows_at_once, block->record_count);
         convert_records(&plan->format, block, first, end, rows);
+        if (pipeline->transform && !transform(pipeline, parcel, first, end, rows))
+            return false;
         for (size_t i = first; i < end; i++)
             add_to_lane(pipeline, parcel, i, rows + (i - first) * plan->format.column_count);
     }
     for (Lane *lane = parcel->lanes; lane < parcel->lanes + pipeline->stream_count; lane++)
         lane->records[lane->count] = (uint32_t)block->record_count;
+    return true;
 }
 
 static bool has_room(const Pipeline *pipeline)
@@ -136,7 +154,7 @@ static Parcel *read_next(Pipeline *pipeline)
     pthread_mutex_lock(&pipeline->lock);
     if (ok && parcel->block.record_count > 0) {
         pipeline->read_count++;
-        pipeline->bytes_ahead += parcel->block.bytes.length;
+        pipeline->bytes_ahead += parcel->weight = parcel->block.bytes.length;
         parcel->users = pipeline->stream_count;
     } else {
         pipeline->ended = true;
@@ -159,9 +177,17 @@ static void *work(void *context)
         pthread_mutex_unlock(&pipeline->turn);
         if (!parcel)
             break;
-        prepare(pipeline, parcel, rows);
+        const bool ok = prepare(pipeline, parcel, rows);
         pthread_mutex_lock(&pipeline->lock);
-        parcel->ready = true;
+        parcel->ready = ok;
+        if (!ok) {
+            pipeline->read_count--; /* the only worker has the last parcel */
+            pipeline->ended = pipeline->failed = true;
+        }
+        for (size_t i = 0; pipeline->transform && i < pipeline->stream_count; i++) {
+            parcel->weight += parcel->lanes[i].rows.length;
+            pipeline->bytes_ahead += parcel->lanes[i].rows.length;
+        }
         pthread_cond_broadcast(&pipeline->parcel_ready);
         pthread_mutex_unlock(&pipeline->lock);
     }
@@ -186,7 +212,10 @@ Pipeline *pipeline_start(const Attempt *attempt, Position from)
                                     format->column_count);
     pipeline->reader.waiter = (Waiter){goes_on, pipeline};
     pipeline->framing = attempt->task->feed ? &attempt->task->feed->framing : NULL;
-    pipeline->rows_at_once = MAX(VALUES_AT_ONCE / (format->column_count + 1), FEWEST_ROWS_AT_ONCE);
+    pipeline->transform = attempt->task->transform;
+    pipeline->rows_at_once =
+        pipeline->transform ? TRANSFORM_INPUT_ROWS
+                            : MAX(VALUES_AT_ONCE / (format->column_count + 1), FEWEST_ROWS_AT_ONCE);
     pipeline->ring_size = RING_SIZE;
     if (pipeline->driver && pipeline->driver->is_server) {
         pipeline->ring_size = SERVER_RING_SIZE;
@@ -202,7 +231,9 @@ Pipeline *pipeline_start(const Attempt *attempt, Position from)
     const size_t cores = MAX(thread_core_count() - (pipeline->driver != NULL), 1);
     const uint64_t blocks =
         (attempt->source.size - from.offset) / pipeline->reader.scanner.block_bytes + 1;
-    pipeline->worker_count = (size_t)MIN(MIN(cores, MOST_WORKERS), blocks);
+    /* A plug-in's calls come one at a time, in source order. */
+    pipeline->worker_count =
+        pipeline->transform ? 1 : (size_t)MIN(MIN(cores, MOST_WORKERS), blocks);
     for (size_t i = 0; i < pipeline->worker_count; i++)
         pipeline->workers[i] = thread_start(work, pipeline);
     return pipeline;
@@ -211,11 +242,8 @@ Pipeline *pipeline_start(const Attempt *attempt, Position from)
 static void free_parcel(Parcel *parcel)
 {
     block_free(&parcel->block);
-    for (Lane *lane = parcel->lanes; lane < parcel->lanes + OPTION_MOST_STREAMS; lane++) {
-        buffer_free(&lane->rows);
-        free(lane->records);
-        free(lane->row_starts);
-    }
+    for (Lane *lane = parcel->lanes; lane < parcel->lanes + OPTION_MOST_STREAMS; lane++)
+        lane_free(lane);
     *parcel = (Parcel){0};
 }
 
@@ -226,8 +254,8 @@ static void take_back(Pipeline *pipeline, size_t stream)
         return;
     parcel->ready = false;
     pipeline->returned_count++;
-    pipeline->bytes_ahead -= parcel->block.bytes.length;
-    if (parcel->block.bytes.capacity > LARGEST_KEPT_BUFFER)
+    pipeline->bytes_ahead -= parcel->weight;
+    if (MAX(parcel->block.bytes.capacity, parcel->weight) > LARGEST_KEPT_BUFFER)
         free_parcel(parcel);
     pthread_cond_signal(&pipeline->room_made);
 }

@@ -7,17 +7,9 @@
 #pragma once
 
 #include "job/attempt.h"
+#include "job/lane.h"
 
 typedef struct Pipeline Pipeline;
-
-/* The records of a block that one stream is to deal with. */
-typedef struct {
-    uint32_t *records; /* with one more, for the end of the block */
-    size_t count, capacity;
-    Buffer rows;        /* encoded: one for each record without a fault */
-    size_t *row_starts; /* with one more, for the end */
-    size_t row_count, row_capacity;
-} Lane;
 
 typedef enum {
     PIPELINE_PARCEL,

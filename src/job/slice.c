@@ -254,8 +254,6 @@ bool slice_write(Slicer *slicer, Slice slice, Error *error)
     }
     RESERVE(slicer->left_out, slicer->left_out_capacity, slice.rows + 1);
     DbWrite write = {
-        .bytes = slicer->lane->rows.data,
-        .starts = slicer->lane->row_starts + (batch->db ? slicer->row : 0),
         .count = slice.rows,
         .most_left_out = plan->skips_duplicates
                              ? SIZE_MAX
@@ -275,7 +273,7 @@ bool slice_write(Slicer *slicer, Slice slice, Error *error)
                count_refused(slicer, known, allowed, error) && batch_commit(batch, error);
 
     const double started = clock_now();
-    if (!batch->db->driver->write(batch->db, &plan->shape, &write, error))
+    if (!lane_write(slicer->lane, slicer->row, batch->db, &plan->shape, &write, error))
         return false;
     if (write.transaction_lost)
         return learn_from_loss(slicer, &write, error);

@@ -13,7 +13,7 @@ typedef struct {
     const Orders *orders;
     const Block *block;
     const Lane *lane; /* NULL between parcels */
-    size_t next, row; /* in the lane */
+    size_t next, row; /* in the lane; here a plug-in's group of rows counts as one */
 
     size_t window;   /* in rows; 0 at first */
     size_t suspects; /* one of this many next rows will be refused */

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/thread.h"
 #include "job/slice.h"
+#include "job/transform.h"
 
 #include <stdlib.h>
 
@@ -141,13 +142,16 @@ static bool keep_time(Stream *stream, Error *error)
 static bool fetch(Stream *stream, bool *ended, Error *error)
 {
     Slicer *slicer = &stream->slicer;
+    const Transform *transform = stream->task->transform;
+    const Activity preparing =
+        transform && transform_holds_back(transform) ? ACTIVITY_PLUGIN : ACTIVITY_PARSING;
     if (stream->task->activity != ACTIVITY_SOURCE)
-        turn_to(stream, ACTIVITY_PARSING);
+        turn_to(stream, preparing);
     const PipelineAnswer answer =
         pipeline_next(stream->pipeline, stream->batch->stream, clock_now() + idle_seconds,
                       &slicer->block, &slicer->lane, error);
     *ended = answer == PIPELINE_END;
-    turn_to(stream, answer == PIPELINE_READING ? ACTIVITY_SOURCE : ACTIVITY_PARSING);
+    turn_to(stream, answer == PIPELINE_READING ? ACTIVITY_SOURCE : preparing);
     slicer->next = slicer->row = 0;
     if (answer == PIPELINE_READING && stream->task->feed &&
         clock_now() > stream->batch->opened_at + idle_batch_seconds)

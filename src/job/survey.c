@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "job/feed.h"
 #include "job/reload.h"
+#include "job/transform.h"
 #include "plan/study.h"
 
 #include <sys/param.h>
@@ -240,8 +241,11 @@ static bool plan_file(Survey *survey, const Step *step, const Source *source, Ar
         (survey->selection.resumed->done || !survey->table->exists))
         return true;
     Arena *lasting = survey->table->exists ? arena : survey->arena;
+    Transform *transform = survey->runs_plugin ? survey->task->transform : NULL;
+    transform_fix_inputs(transform, &layout.choice);
     if (!plan_make(settings, source->path, &layout, survey->table, survey->ledger.db, lasting, plan,
-                   error))
+                   error) ||
+        (transform && !transform_bind(transform, survey->ledger.db, lasting, plan, error)))
         return survey->task->sources.is_glob ? error_context(error, "%s", source->path) : false;
     plan->shape.serial = ++survey->plans_made;
     return true;
@@ -267,7 +271,8 @@ static void tell_of_settings(Task *task, Arena *arena)
         OPTION_NULL,         OPTION_TRIM,           OPTION_ROUND,      OPTION_DATE_FORMAT,
         OPTION_DECIMAL_MARK, OPTION_THOUSANDS_MARK, OPTION_EMPTY_ROWS, OPTION_MAX_RECORD,
         OPTION_MAX_REJECTS,  OPTION_ON_DUPLICATE,   OPTION_KEY,        OPTION_TYPE,
-        OPTION_FROM,         OPTION_VALUE,          OPTION_TIME_ZONE,  OPTION_ENCODING};
+        OPTION_FROM,         OPTION_VALUE,          OPTION_TIME_ZONE,  OPTION_ENCODING,
+        OPTION_TRANSFORM,    OPTION_TRANSFORM_ARGS};
     const char *list = "";
     pthread_mutex_lock(&task->job->lock);
     for (size_t i = 0; i <= task->settings->column_count; i++) {

@@ -13,6 +13,7 @@ typedef struct {
     Selection selection;
     size_t plans_made;
     bool has_compared;      /* the table with the one that the sources were studied for */
+    bool runs_plugin;       /* else its plans stop before that */
     bool will_be_truncated; /* by an earlier task, before this one's turn comes */
 } Survey;
 

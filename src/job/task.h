@@ -20,6 +20,7 @@ typedef enum {
     ACTIVITY_RATE,
     ACTIVITY_FORMATTING,
     ACTIVITY_DESTINATION,
+    ACTIVITY_PLUGIN,
     ACTIVITY_COUNT,
 } Activity;
 
@@ -41,6 +42,7 @@ typedef struct {
 } Progress;
 
 typedef struct Feed Feed;
+typedef struct Transform Transform;
 
 typedef struct {
     Job *job;
@@ -56,8 +58,9 @@ typedef struct {
     LoadState state;
     ErrFile err_file; /* that a reload holds */
     bool will_truncate;
-    bool awaits_a_load; /* an extract that an earlier task has yet to make possible */
-    Feed *feed;         /* while a pipe is being read; else NULL */
+    bool awaits_a_load;   /* an extract that an earlier task has yet to make possible */
+    Transform *transform; /* NULL without a plug-in */
+    Feed *feed;           /* while a pipe is being read; else NULL */
     /* What studying the sources has found, for the task's own thread. See survey.c. */
     Arena findings;
     const LayoutChoice **choices; /* one for each source; NULL until it has been studied */

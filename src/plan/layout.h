@@ -28,7 +28,8 @@ typedef struct {
     size_t spare_fields;   /* empty ones after those, as a delimiter at each line's end makes */
     const FieldFormat *formats; /* one for each field, or NULL */
     Partitioning partitioning;
-    bool is_stored; /* it came from the ledger, so nothing in it may change */
+    NamedTypes plugin_table; /* the columns that fields go into, on their way to a plug-in */
+    bool is_stored;          /* it came from the ledger, so nothing in it may change */
 } LayoutChoice;
 
 typedef struct {

@@ -92,6 +92,13 @@ const char *layout_store(const LayoutChoice *choice, Arena *arena)
                   "fields", (int)choice->field_count, "partitions", (int)partitioning->count,
                   "stripe_bits", (int)partitioning->stripe_bits, "key", pack_key(partitioning)));
     json_t *details = pack_details(choice);
+    const NamedTypes *table = &choice->plugin_table;
+    if (table->count > 0)
+        json_object_set_new(details, "plugin_table", json_array());
+    for (size_t i = 0; i < table->count; i++)
+        json_array_append_new(
+            json_object_get(details, "plugin_table"),
+            json_pack("[ss]", table->items[i].name, type_name(&table->items[i].type).text));
     json_object_update(stored, details);
     json_decref(details);
     const char *text = arena_adopt(arena, memory_checked(json_dumps(stored, JSON_COMPACT)));
@@ -159,6 +166,19 @@ static bool unpack_details(const json_t *stored, Arena *arena, LayoutChoice *cho
            (!encoding || encoding_find(encoding, &dialect->encoding));
 }
 
+static bool unpack_columns(const json_t *stored, Arena *arena, NamedTypes *columns)
+{
+    NamedType *column = ARENA_NEW(arena, NamedType, json_array_size(stored));
+    for (columns->items = column; columns->count < json_array_size(stored); column++) {
+        const char *name, *type;
+        if (json_unpack(json_array_get(stored, columns->count++), "[ss]", &name, &type) != 0 ||
+            !type_parse(type, &column->type))
+            return false;
+        column->name = arena_strdup(arena, name);
+    }
+    return true;
+}
+
 static bool unpack(json_t *stored, Arena *arena, LayoutChoice *choice)
 {
     *choice = (LayoutChoice){.is_stored = true};
@@ -183,7 +203,8 @@ static bool unpack(json_t *stored, Arena *arena, LayoutChoice *choice)
     for (size_t i = 0; i < json_array_size(key); i++)
         if (!unpack_key_part(json_array_get(key, i), choice->field_count, arena, &parts[i]))
             return false;
-    return unpack_details(stored, arena, choice);
+    return unpack_details(stored, arena, choice) &&
+           unpack_columns(json_object_get(stored, "plugin_table"), arena, &choice->plugin_table);
 }
 
 bool layout_unpack(const char *text, Arena *arena, LayoutChoice *choice)

@@ -231,7 +231,7 @@ static bool refuse_extra_field(const Matcher *matcher, size_t field, Error *erro
         name, table, suggestion(&matcher->columns, name, matcher->arena), field + 1);
 }
 
-static bool match_existing_table(Matcher *matcher, const Match *listed, Error *error)
+static bool match_existing_table(Matcher *matcher, Match *listed, Error *error)
 {
     const DbTable *table = matcher->table;
     matcher->matches = ARENA_NEW(matcher->arena, Match, table->column_count);
@@ -247,20 +247,17 @@ static bool match_existing_table(Matcher *matcher, const Match *listed, Error *e
     for (size_t i = 0; i < table->column_count; i++)
         if (is_ignored(matcher->matches[i].settings))
             matcher->matches[i] = (Match){.field = MATCH_NO_FIELD};
-    const size_t extra = next_free_field(matcher, 0);
-    return extra == matcher->fields.count ||
-           option_is(&matcher->task->values[OPTION_EXTRA_FIELDS], "ignore") ||
-           refuse_extra_field(matcher, extra, error);
+    return true;
 }
 
-bool match_columns(const TaskSettings *task, const Layout *layout, DbTable *table, Arena *arena,
-                   Match **matches, Error *error)
+static Matcher matcher_for(const TaskSettings *task, const Layout *layout, DbTable *table,
+                           Arena *arena)
 {
     const size_t count = layout->choice.field_count;
     const char **columns = ARENA_NEW(arena, const char *, table->column_count);
     for (size_t i = 0; i < table->column_count; i++)
         columns[i] = table->columns[i].name;
-    Matcher matcher = {
+    return (Matcher){
         .columns = names_of(columns, columns, table->column_count, arena),
         .task = task,
         .layout = layout,
@@ -270,16 +267,58 @@ bool match_columns(const TaskSettings *task, const Layout *layout, DbTable *tabl
             names_of(layout->names, names_for_columns(layout->names, count, arena), count, arena),
         .field_taken = ARENA_NEW(arena, bool, count),
     };
-    Match *listed = ARENA_NEW(arena, Match, task->column_count);
+}
+
+static bool match_all(Matcher *matcher, Error *error)
+{
+    const TaskSettings *task = matcher->task;
+    Match *listed = ARENA_NEW(matcher->arena, Match, task->column_count);
     for (size_t i = 0; i < task->column_count; i++) {
         long field;
-        if (!find_listed_field(&matcher, task->columns[i], &field, error))
+        if (!find_listed_field(matcher, task->columns[i], &field, error))
             return false;
         listed[i].settings = task->columns[i];
-        take_field(&matcher, &listed[i], field);
+        take_field(matcher, &listed[i], field);
     }
-    const bool ok = table->exists ? match_existing_table(&matcher, listed, error)
-                                  : match_new_table(&matcher, listed, error);
+    return (matcher->table->exists ? match_existing_table : match_new_table)(matcher, listed,
+                                                                             error);
+}
+
+bool match_widen(const TaskSettings *task, const Layout *layout, DbTable *table, Arena *arena,
+                 Error *error)
+{
+    if (!table->exists)
+        return true;
+    const Names own = matcher_for(task, layout, table, arena).columns;
+    DbColumn *columns =
+        ARENA_NEW(arena, DbColumn, own.count + task->column_count + layout->choice.field_count);
+    for (size_t i = 0; i < own.count; i++)
+        columns[i] = table->columns[i];
+    table->columns = columns;
+    for (size_t i = 0; i < task->column_count; i++)
+        if (!is_ignored(task->columns[i]) && find_name(&own, task->columns[i]->name, arena) < 0)
+            columns[table->column_count++] =
+                (DbColumn){task->columns[i]->name, .type = type_of(TYPE_AUTO)};
+    Matcher matcher = matcher_for(task, layout, table, arena);
+    if (!match_all(&matcher, error))
+        return false;
+    for (size_t field = 0; (field = next_free_field(&matcher, field)) < matcher.fields.count;
+         field++) {
+        const char *name = matcher.fields.forms[BY_NEW_NAME][field];
+        if (find_name(&matcher.columns, name, arena) < 0)
+            columns[table->column_count++] = (DbColumn){name, .type = type_of(TYPE_AUTO)};
+    }
+    return true;
+}
+
+bool match_columns(const TaskSettings *task, const Layout *layout, DbTable *table, Arena *arena,
+                   Match **matches, Error *error)
+{
+    Matcher matcher = matcher_for(task, layout, table, arena);
+    const bool ok = match_all(&matcher, error);
+    const size_t extra = next_free_field(&matcher, 0);
     *matches = matcher.matches;
-    return ok;
+    return ok && (!table->exists || extra == matcher.fields.count ||
+                  option_is(&task->values[OPTION_EXTRA_FIELDS], "ignore") ||
+                  refuse_extra_field(&matcher, extra, error));
 }

@@ -5,8 +5,8 @@
 #include "format/reject.h"
 #include "io/packer.h"
 #include "plan/keys.h"
-#include "plan/match.h"
 #include "plan/names.h"
+#include "plan/plan_transform.h"
 
 const char *plan_operation_name(const TaskSettings *task)
 {
@@ -176,15 +176,21 @@ static bool make_converter(const TaskSettings *task, const char *source, const D
            (!has_value(settings, NULL) || set_constant(converter, source, settings, arena, error));
 }
 
+Type plan_new_type(const Layout *layout, const Match *match)
+{
+    Type type = plan_declared_type(match->settings);
+    if (type.kind == TYPE_AUTO)
+        type = found_for(layout, match).type;
+    return type.kind != TYPE_AUTO
+               ? type
+               : type_of(has_value(match->settings, "$line") ? TYPE_INTEGER : TYPE_TEXT);
+}
+
 static void define_new_columns(DbTable *table, const Layout *layout, const Match *matches,
                                const Db *db, Arena *arena)
 {
     for (size_t i = 0; i < table->column_count; i++) {
-        Type type = plan_declared_type(matches[i].settings);
-        if (type.kind == TYPE_AUTO)
-            type = found_for(layout, &matches[i]).type;
-        if (type.kind == TYPE_AUTO)
-            type = type_of(has_value(matches[i].settings, "$line") ? TYPE_INTEGER : TYPE_TEXT);
+        const Type type = plan_new_type(layout, &matches[i]);
         table->columns[i] = db->driver->define_column(db, table->columns[i].name, &type, arena);
     }
 }
@@ -298,6 +304,8 @@ bool plan_make(const TaskSettings *task, const char *source, const Layout *layou
     if (fields == 0)
         return table->exists || error_refuse(error, "%s has no record to make the table %s from",
                                              source, table->name);
+    if (task->values[OPTION_TRANSFORM].text)
+        return plan_transform_inputs(task, source, layout, table, db, arena, plan, error);
     Match *matches;
     if (!match_columns(task, layout, table, arena, &matches, error))
         return false;

@@ -2,13 +2,15 @@
 #pragma once
 
 #include "format/convert.h"
-#include "plan/layout.h"
+#include "plan/match.h"
 
 typedef struct {
     Layout layout;
     DbTable *table; /* if it does not exist, as it is to be created */
     RowFormat format;
-    DbShape shape; /* parallel to `format.columns` */
+    const Converter *outputs; /* check a plug-in's rows; NULL without one */
+    DbShape shape;            /* parallel to those, or else to `format.columns` */
+    bool needs_one_stream;
     bool skips_duplicates;
     const char *order_matters; /* why partitions cannot be written side by side; else NULL */
 } Plan;
@@ -19,6 +21,8 @@ const char *plan_operation_name(const TaskSettings *task);
 bool plan_find_table(const TaskSettings *task, const char *source, Db *db, Arena *arena,
                      DbTable **table, Error *error);
 Type plan_declared_type(const ColumnSettings *column);
+/* For a column that no table declares. */
+Type plan_new_type(const Layout *layout, const Match *match);
 void plan_set_null_markers(Converter *converter, const TaskSettings *task,
                            const ColumnSettings *column, Arena *arena);
 /* `format` is the column's own, or else the task's. */
@@ -28,6 +32,6 @@ bool plan_set_date_format(Converter *converter, const TaskSettings *task, const 
 bool plan_check_encoding(const Db *db, const Encoding *encoding, Error *error);
 /* Without its columns. */
 RowFormat plan_row_format(const TaskSettings *task, const Layout *layout);
-/* The plan borrows from `task` and `table`, and lives in `arena`. */
+/* The plan borrows from `task` and `table`, and lives in `arena`. It stops before any plug-in. */
 bool plan_make(const TaskSettings *task, const char *source, const Layout *layout, DbTable *table,
                const Db *db, Arena *arena, Plan *plan, Error *error);

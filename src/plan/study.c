@@ -19,7 +19,8 @@ static TypeKind kind_of(const Study *study, const DbColumn *column, const Column
 {
     const Type declared = plan_declared_type(settings);
     Type merged;
-    if (study->is_new)
+    if (study->is_new || column->type.kind == TYPE_AUTO ||
+        (declared.kind && study->task->values[OPTION_TRANSFORM].text))
         return declared.kind;
     return type_merge(&declared, &column->type, &merged) ? merged.kind : TYPE_TEXT;
 }
@@ -98,6 +99,8 @@ static bool examine(Study *study, Subject *subject, Arena *arena, Match **matche
               detect_layout(study->task, &source, &study->table, arena, &subject->choice, error) &&
               layout_read(&subject->choice, &source, &study->arena, &layout, error);
     if (ok && subject->choice.field_count > 0 &&
+        (study->inquiries || !study->task->values[OPTION_TRANSFORM].text ||
+         match_widen(study->task, &layout, &study->table, &study->arena, &told_later)) &&
         match_columns(study->task, &layout, &study->table, &study->arena, matches, &told_later)) {
         if (!study->inquiries)
             open_inquiries(study, *matches);

@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #define STATUS_FILE "status.json"
+#define LAST_WORDS_FILE "last-words"
 /* The format's version, the directory and the words, each ended by a NUL. */
 #define LAUNCH_FILE "launch"
 #define LAUNCH_VERSION "1"
@@ -99,18 +100,31 @@ bool folder_write_status(const RunFolder *folder, const char *json)
     return ok;
 }
 
+/* A log that cannot be written must not stop a load. */
+static void append(const RunFolder *folder, const char *name, Span text)
+{
+    const int fd = openat(folder->fd, name, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    if (fd >= 0) {
+        file_write_fd(fd, text);
+        close(fd);
+    }
+}
+
+void folder_leave_last_words(const RunFolder *folder, Span line)
+{
+    if (!folder->path)
+        return;
+    append(folder, LAST_WORDS_FILE, line);
+    append(folder, FOLDER_LOG, line);
+}
+
 void folder_log(const RunFolder *folder, const char *line)
 {
     char stamp[32];
     struct tm parts;
     strftime(stamp, sizeof stamp, "%Y-%m-%d %H:%M:%S", localtime_r(&(time_t){time(NULL)}, &parts));
     char *text = memory_printf("%s  %s\n", stamp, line);
-    /* A log that cannot be written must not stop a load. */
-    const int fd = openat(folder->fd, FOLDER_LOG, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-    if (fd >= 0) {
-        file_write_fd(fd, span_of(text));
-        close(fd);
-    }
+    append(folder, FOLDER_LOG, span_of(text));
     free(text);
 }
 
@@ -166,8 +180,14 @@ bool folder_read_status(const char *id, Arena *arena, RunStatus *status)
                     status_from_json(buffer_span(&text), arena, status);
     buffer_free(&text);
     /* A job that was only just starting has the lock by now. */
-    if (ok && gone && !status_has_ended(status->state) && try_lock(id, LOCK_SH | LOCK_NB))
-        status_mark_dead(status);
+    if (ok && gone && !status_has_ended(status->state) && try_lock(id, LOCK_SH | LOCK_NB)) {
+        const bool has_said =
+            file_read(folder_file(id, LAST_WORDS_FILE, arena), LARGEST_FILE, &text);
+        status_mark_dead(
+            status,
+            has_said ? arena_span(arena, span_without_line_end(buffer_span(&text))).data : NULL);
+        buffer_free(&text);
+    }
     return ok;
 }
 

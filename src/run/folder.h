@@ -32,6 +32,9 @@ bool folder_create(RunFolder *folder, const Launch *launch, Span control_file, A
 bool folder_write_status(const RunFolder *folder, const char *json);
 /* Adds a line to the log, with the time. */
 void folder_log(const RunFolder *folder, const char *line);
+/* Says why the process is about to end. A signal handler may call it, and before the folder is
+ * made. */
+void folder_leave_last_words(const RunFolder *folder, Span line);
 void folder_close(RunFolder *folder);
 
 /* Newest first. */

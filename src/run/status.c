@@ -102,16 +102,17 @@ const TaskStatus *status_current_task(const RunStatus *status)
     return unfinished ? unfinished : &status->tasks[status->task_count - 1];
 }
 
-void status_mark_dead(RunStatus *status)
+void status_mark_dead(RunStatus *status, const char *last_words)
 {
-    status->state = STATE_DEAD;
+    status->state = last_words ? STATE_FAILED : STATE_DEAD;
     status->exit = EXIT_FAILED;
     for (size_t i = 0; i < status->task_count; i++) {
         TaskStatus *task = &status->tasks[i];
         if (task->state != STATE_RUNNING && task->state != STATE_PAUSED)
             continue;
-        task->state = STATE_DEAD;
-        task->message = status_is_extract(task)
+        task->state = status->state;
+        task->message = last_words ? last_words
+                        : status_is_extract(task)
                             ? "the process vanished before the extract was complete"
                             : "the process vanished; what it had committed is safe";
         task->held_back = "";

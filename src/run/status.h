@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
     const char *name, *target, *table, *operation; /* the table is empty for a query */
     const char *source, *destination;              /* one of the two is empty */
+    const char *transform;                         /* the plug-in; else empty */
     RunState state;
     const char *message; /* why it stopped or failed; else empty */
     const char *err_file;
@@ -94,8 +95,8 @@ double status_progress(const RunStatus *status);
 bool status_can_resume(const RunStatus *status);
 /* The task that is running, or that ended the run; else the last. */
 const TaskStatus *status_current_task(const RunStatus *status);
-/* Amends the last status of a process that vanished. */
-void status_mark_dead(RunStatus *status);
+/* Amends the last status of a process that vanished. With `last_words`, it counts as failed. */
+void status_mark_dead(RunStatus *status, const char *last_words);
 
 /* One line of JSON, which the caller frees. */
 char *status_to_json(const RunStatus *status);

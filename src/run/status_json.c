@@ -66,6 +66,7 @@ static json_t *task_to_json(const TaskStatus *task)
     put(object, "pending", with_counts(json_object(), task->pending));
     put_text(object, "source", task->source);
     put_text(object, "destination", task->destination);
+    put_text(object, "transform", task->transform);
     put_text(object, "target", task->target);
     put_text(object, "table", task->table);
     put_text(object, "operation", task->operation);
@@ -155,6 +156,7 @@ static TaskStatus task_from_json(const json_t *object, Arena *arena)
         .name = get_text(object, "name", arena),
         .source = get_text(object, "source", arena),
         .destination = get_text(object, "destination", arena),
+        .transform = get_text(object, "transform", arena),
         .target = get_text(object, "target", arena),
         .table = get_text(object, "table", arena),
         .operation = get_text(object, "operation", arena),

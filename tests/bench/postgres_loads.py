@@ -96,6 +96,8 @@ def comparisons(rig: Rig) -> list[Comparison]:
         compare("load", "two \\copy of halves", 1.35, plain, lambda: two_copies(rig)),
         compare("load, primary key", "psql \\copy", 1.8, lambda: plain(KEYED), lambda: copied(KEYED)),
         compare("1% bad values", "gantry, clean", 1 / 1.1, lambda: load(rig, rig.orders(rows, 100), ORDERS_COLUMNS, None), plain),
+        compare("load, copying plug-in", "gantry without it", 1 / 1.1,
+                lambda: load(rig, rig.orders(rows), ORDERS_COLUMNS, rows, f"transform={rig.build}/tests/plugins/copy.so"), plain),
         compare("1% duplicate keys", "temporary table", 2.3,
                 lambda: load(rig, derived(rig, "repeats", third), KEYED, unique),
                 lambda: through_temporary_table(rig, derived(rig, "repeats", third), unique, "nothing")),

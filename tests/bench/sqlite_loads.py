@@ -77,5 +77,7 @@ def comparisons(rig: Rig) -> list[Comparison]:
                    lambda: orders(1000), lambda: imported(1000), repeats=7),
         Comparison("SQLite load, .SUC and .MES on", "gantry without them", "sqlite3", 1 / 1.15,
                    lambda: orders(rig.rows, "create_suc=true", "create_mes=true"), lambda: orders(rig.rows)),
+        Comparison("SQLite load, copying plug-in", "gantry without it", "sqlite3", 1 / 1.1,
+                   lambda: orders(rig.rows, f"transform={rig.build}/tests/plugins/copy.so"), lambda: orders(rig.rows)),
         Comparison("dry run", "DuckDB read_csv", "duckdb", 2.5, lambda: dry_run(rig), lambda: duckdb_read(rig)),
     ]
