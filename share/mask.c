@@ -45,7 +45,8 @@ static GantryValue masked(Gantry *partition, Mask *mask, GantryValue value)
             text[--start] = '*';
         characters += (size_t)is_first_byte;
     }
-    return (GantryValue){GANTRY_TEXT, .bytes = text + start, .length = value.length - start};
+    return (GantryValue){GANTRY_TEXT, .bytes = text + start,
+                         .length = value.length - (uint32_t)start};
 }
 
 static void transform(Gantry *partition, size_t row_count)

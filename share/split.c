@@ -15,9 +15,10 @@ static void transform(Gantry *partition, size_t row_count)
     const size_t column = gantry_find_column(partition, gantry_args(partition));
     for (size_t row = 0; row < row_count; row++) {
         GantryValue rest = gantry_get(partition, row, column);
-        for (const char *bar; rest.length > 0 && (bar = memchr(rest.bytes, '|', rest.length));) {
+        for (const char *bar;
+             rest.type == GANTRY_TEXT && (bar = memchr(rest.bytes, '|', rest.length));) {
             GantryValue piece = rest;
-            piece.length = (size_t)(bar - rest.bytes);
+            piece.length = (uint32_t)(bar - rest.bytes);
             gantry_emit(partition, row);
             gantry_set(partition, column, piece);
             rest.bytes = bar + 1;

@@ -19,25 +19,31 @@ typedef struct Gantry Gantry;
 
 typedef enum {
     GANTRY_NULL,
-    GANTRY_TEXT,       /* `bytes` and `length`: UTF-8, with no NUL after it */
-    GANTRY_BLOB,       /* `bytes` and `length` */
-    GANTRY_INTEGER,    /* `integer` */
-    GANTRY_DECIMAL,    /* `integer` over ten to the `scale`; past 18 digits, text in `bytes` */
-    GANTRY_FLOAT,      /* `real` */
-    GANTRY_BOOLEAN,    /* `integer`: 0 or 1 */
-    GANTRY_DATE,       /* `integer`: days since 1970 */
-    GANTRY_TIME,       /* `integer`: microseconds since midnight */
-    GANTRY_TIMESTAMP,  /* `integer`: microseconds since 1970, in no zone */
-    GANTRY_TIMESTAMPTZ /* `integer`: microseconds since 1970 UTC */
+    GANTRY_TEXT,         /* `bytes` and `length`: UTF-8, with no NUL after it */
+    GANTRY_BLOB,         /* `bytes` and `length` */
+    GANTRY_INTEGER,      /* `integer` */
+    GANTRY_DECIMAL,      /* `integer` over ten to the power of `scale` */
+    GANTRY_LONG_DECIMAL, /* in a decimal column, one of over 18 digits: as text */
+    GANTRY_FLOAT,        /* `real` */
+    GANTRY_BOOLEAN,      /* `integer`: 0 or 1 */
+    GANTRY_DATE,         /* `integer`: days since 1970 */
+    GANTRY_TIME,         /* `integer`: microseconds since midnight */
+    GANTRY_TIMESTAMP,    /* `integer`: microseconds since 1970, in no zone */
+    GANTRY_TIMESTAMPTZ   /* `integer`: microseconds since 1970 UTC */
 } GantryType;
 
+/* Small enough to travel in registers. Only the members that its type names mean anything. */
 typedef struct {
     GantryType type;
-    unsigned scale;
-    int64_t integer;
-    double real;
-    const char *bytes;
-    size_t length;
+    union {
+        uint32_t length;
+        uint32_t scale;
+    };
+    union {
+        int64_t integer;
+        double real;
+        const char *bytes;
+    };
 } GantryValue;
 
 /* Only `version` and `transform` are required. Calls for one task never overlap. */

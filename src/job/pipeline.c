@@ -166,6 +166,15 @@ static Parcel *read_next(Pipeline *pipeline)
     return parcel;
 }
 
+/* What a plug-in has added, beyond the twice its source that a block's rows may take anyway. */
+static size_t growth_of(const Pipeline *pipeline, const Parcel *parcel)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < pipeline->stream_count; i++)
+        bytes += parcel->lanes[i].rows.length;
+    return bytes - MIN(bytes, 2 * parcel->block.bytes.length);
+}
+
 static void *work(void *context)
 {
     Pipeline *pipeline = context;
@@ -184,10 +193,9 @@ static void *work(void *context)
             pipeline->read_count--; /* the only worker has the last parcel */
             pipeline->ended = pipeline->failed = true;
         }
-        for (size_t i = 0; pipeline->transform && i < pipeline->stream_count; i++) {
-            parcel->weight += parcel->lanes[i].rows.length;
-            pipeline->bytes_ahead += parcel->lanes[i].rows.length;
-        }
+        const size_t growth = pipeline->transform ? growth_of(pipeline, parcel) : 0;
+        parcel->weight += growth;
+        pipeline->bytes_ahead += growth;
         pthread_cond_broadcast(&pipeline->parcel_ready);
         pthread_mutex_unlock(&pipeline->lock);
     }

@@ -43,12 +43,17 @@ static const NamedType *input_at(Gantry *gantry, size_t column, const char *call
     return &inputs->items[below(gantry, column, inputs->count, "column", call)];
 }
 
-static const TypeKind kinds[] = {
-    [GANTRY_TEXT] = TYPE_TEXT,           [GANTRY_BLOB] = TYPE_BLOB,
-    [GANTRY_INTEGER] = TYPE_INTEGER,     [GANTRY_DECIMAL] = TYPE_DECIMAL,
-    [GANTRY_FLOAT] = TYPE_FLOAT,         [GANTRY_BOOLEAN] = TYPE_BOOLEAN,
-    [GANTRY_DATE] = TYPE_DATE,           [GANTRY_TIME] = TYPE_TIME,
-    [GANTRY_TIMESTAMP] = TYPE_TIMESTAMP, [GANTRY_TIMESTAMPTZ] = TYPE_TIMESTAMPTZ};
+static const TypeKind kinds[] = {[GANTRY_TEXT] = TYPE_TEXT,
+                                 [GANTRY_BLOB] = TYPE_BLOB,
+                                 [GANTRY_INTEGER] = TYPE_INTEGER,
+                                 [GANTRY_DECIMAL] = TYPE_DECIMAL,
+                                 [GANTRY_LONG_DECIMAL] = TYPE_DECIMAL,
+                                 [GANTRY_FLOAT] = TYPE_FLOAT,
+                                 [GANTRY_BOOLEAN] = TYPE_BOOLEAN,
+                                 [GANTRY_DATE] = TYPE_DATE,
+                                 [GANTRY_TIME] = TYPE_TIME,
+                                 [GANTRY_TIMESTAMP] = TYPE_TIMESTAMP,
+                                 [GANTRY_TIMESTAMPTZ] = TYPE_TIMESTAMPTZ};
 
 const char *gantry_args(Gantry *gantry)
 {
@@ -82,9 +87,10 @@ const char *gantry_column_name(Gantry *gantry, size_t column)
 
 GantryType gantry_column_type(Gantry *gantry, size_t column)
 {
-    GantryType type = GANTRY_TIMESTAMPTZ;
-    while (type > GANTRY_TEXT && kinds[type] != input_at(gantry, column, __func__)->type.kind)
-        type--;
+    GantryType type = GANTRY_TEXT;
+    while (type < GANTRY_TIMESTAMPTZ &&
+           kinds[type] != input_at(gantry, column, __func__)->type.kind)
+        type++;
     return type;
 }
 
@@ -168,20 +174,14 @@ static inline const Value *input_value(Gantry *partition, size_t row, size_t col
            transform->places[below(partition, column, transform->inputs.count, "column", call)];
 }
 
-/* The two lists of kinds differ only in that gantry's own has two for decimals. */
-_Static_assert((int)GANTRY_DECIMAL == VALUE_DECIMAL && (int)GANTRY_FLOAT == VALUE_FLOAT - 1 &&
-                   (int)GANTRY_TIMESTAMPTZ == VALUE_TIMESTAMPTZ - 1,
+_Static_assert((int)GANTRY_LONG_DECIMAL == VALUE_LONG_DECIMAL &&
+                   (int)GANTRY_TIMESTAMPTZ == VALUE_TIMESTAMPTZ,
                "GantryType follows ValueKind");
 
 GantryValue gantry_get(Gantry *partition, size_t row, size_t column)
 {
     const Value *value = input_value(partition, row, column, __func__);
-    const GantryType type = (GantryType)(value->kind - (value->kind > VALUE_DECIMAL));
-    if (value_has_bytes(value))
-        return (GantryValue){type, .bytes = value->bytes, .length = value->length};
-    if (type == GANTRY_FLOAT)
-        return (GantryValue){type, .real = value->real};
-    return (GantryValue){type, type == GANTRY_DECIMAL ? value->scale : 0,
+    return (GantryValue){(GantryType)value->kind, .length = value->length,
                          .integer = value->integer};
 }
 
@@ -192,7 +192,7 @@ GantryValue gantry_get_text(Gantry *partition, size_t row, size_t column)
         return gantry_get(partition, row, column);
     char *text = arena_bytes(&partition->transform->work->block->scratch, spell_room(value));
     return (GantryValue){GANTRY_TEXT, .bytes = text,
-                         .length = (size_t)(spell_value(text, value) - text)};
+                         .length = (uint32_t)(spell_value(text, value) - text)};
 }
 
 static inline void check_turn(Gantry *partition, size_t row, const char *call)
@@ -222,17 +222,36 @@ void gantry_emit(Gantry *partition, size_t row)
                         : input[transform->places[transform->kept_from[i]]];
 }
 
-static Value with_bytes(Gantry *partition, const GantryValue *value)
+static const char *lasting_bytes(Gantry *partition, const char *bytes, size_t length)
 {
     Block *block = partition->transform->work->block;
-    if (value->length > INT32_MAX || (!value->bytes && value->length > 0))
+    if (length > INT32_MAX || (!bytes && length > 0))
         gantry_fail(partition, "gantry_set: the value needs bytes, and at most 2 GB of them");
-    const Span bytes = {value->bytes ? value->bytes : "", value->length};
-    const bool is_in_source =
-        (uintptr_t)bytes.data - (uintptr_t)block->bytes.data < block->bytes.length;
-    /* The digits of a long decimal are checked as any text is. */
-    return value_of_bytes(value->type == GANTRY_BLOB ? VALUE_BLOB : VALUE_TEXT,
-                          is_in_source ? bytes : arena_span(&block->scratch, bytes));
+    const bool is_in_source = (uintptr_t)bytes - (uintptr_t)block->bytes.data < block->bytes.length;
+    return is_in_source ? bytes : arena_copy(&block->scratch, bytes ? bytes : "", length);
+}
+
+__attribute__((noinline)) static void check_new_value(Gantry *partition, size_t column,
+                                                      Value *value)
+{
+    Transform *transform = partition->transform;
+    below(partition, value->kind, COUNT_OF(kinds), "type", "gantry_set");
+    if (value_has_bytes(value)) {
+        value->bytes = lasting_bytes(partition, value->bytes, value->length);
+        /* The digits of a long decimal are checked as any text is. */
+        value->kind = value->kind == VALUE_BLOB ? VALUE_BLOB : VALUE_TEXT;
+    } else if (value->kind == VALUE_DECIMAL) {
+        below(partition, value->scale, NUMBER_WORD_DIGITS + 1, "scale", "gantry_set");
+    } else {
+        value->length = 0;
+    }
+    if (value->kind == VALUE_BOOLEAN)
+        value->integer = value->integer != 0;
+    if (value->kind == VALUE_TIME ? value->integer < 0 || value->integer > DATETIME_DAY
+                                  : value->kind >= VALUE_DATE && !datetime_is_in_range(value))
+        transform_object(transform, transform->last_emitted,
+                         (Objection){transform->outputs[column].name,
+                                     "from the plug-in: no such date or time", span_of("")});
 }
 
 void gantry_set(Gantry *partition, size_t output_column, GantryValue value)
@@ -242,24 +261,12 @@ void gantry_set(Gantry *partition, size_t output_column, GantryValue value)
         gantry_fail(partition, "%s needs a row from gantry_emit", __func__);
     Value *cell = transform->values + (transform->row_count - 1) * transform->output_count +
                   below(partition, output_column, transform->output_count, "column", __func__);
-    below(partition, value.type, COUNT_OF(kinds), "type", __func__);
-    if (value.type == GANTRY_TEXT || value.type == GANTRY_BLOB ||
-        (value.type == GANTRY_DECIMAL && value.bytes)) {
-        *cell = with_bytes(partition, &value);
+    if (cell->integer == value.integer && cell->length == value.length &&
+        cell->kind == (ValueKind)value.type)
         return;
-    }
-    *cell = (Value){.kind = (ValueKind)(value.type + (value.type > GANTRY_DECIMAL)),
-                    .integer = value.type == GANTRY_BOOLEAN ? value.integer != 0 : value.integer};
-    if (value.type == GANTRY_FLOAT)
-        cell->real = value.real;
-    else if (value.type == GANTRY_DECIMAL)
-        cell->scale =
-            (uint32_t)below(partition, value.scale, NUMBER_WORD_DIGITS + 1, "scale", __func__);
-    else if (value.type == GANTRY_TIME ? value.integer < 0 || value.integer > DATETIME_DAY
-                                       : value.type >= GANTRY_DATE && !datetime_is_in_range(cell))
-        transform_object(transform, transform->last_emitted,
-                         (Objection){transform->outputs[output_column].name,
-                                     "from the plug-in: no such date or time", span_of("")});
+    *cell =
+        (Value){.integer = value.integer, .length = value.length, .kind = (ValueKind)value.type};
+    check_new_value(partition, output_column, cell);
 }
 
 void gantry_hand_on(Gantry *partition)
