@@ -4,10 +4,11 @@ if WERROR
 WARNINGS += -Werror
 endif
 
-AM_CPPFLAGS = -include config.h -I$(srcdir)/src -I$(srcdir) $(ENGINE_CFLAGS)
+AM_CPPFLAGS = -include config.h -I$(srcdir)/src -I$(srcdir) $(ENGINE_CFLAGS) $(POSTGRES_CFLAGS) \
+	$(MARIADB_CFLAGS)
 ARFLAGS = cr
 AM_CFLAGS = -std=gnu11 -pthread $(WARNINGS)
-LDADD = libgantry.a $(ENGINE_LIBS)
+LDADD = libgantry.a $(ENGINE_LIBS) $(POSTGRES_LIBS) $(MARIADB_LIBS)
 
 bin_PROGRAMS = gantry
 gantry_CPPFLAGS = $(AM_CPPFLAGS) $(CONSOLE_CFLAGS)
@@ -53,10 +54,7 @@ libgantry_a_SOURCES = \
 	src/io/packer.c src/io/packer.h src/io/reader.c src/io/reader.h src/io/source.c \
 	src/io/source.h src/io/source_list.c src/io/source_list.h src/io/spool.c src/io/spool.h \
 	src/io/transcoder.c src/io/transcoder.h src/io/unpacker.c src/io/unpacker.h src/db/db.c \
-	src/db/db.h src/db/ledger.c src/db/ledger.h src/db/postgres.c src/db/postgres.h \
-	src/db/postgres_arrays.c src/db/postgres_decode.c src/db/postgres_describe.c \
-	src/db/postgres_encode.c src/db/postgres_encoding.c src/db/postgres_lookout.c \
-	src/db/postgres_read.c src/db/postgres_refusal.c src/db/postgres_write.c src/db/sqlite.c \
+	src/db/db.h src/db/db_names.c src/db/ledger.c src/db/ledger.h src/db/sqlite.c \
 	src/db/sqlite.h src/db/sqlite_describe.c src/db/sqlite_file.c src/db/sqlite_read.c \
 	src/db/sqlite_rows.c src/db/sqlite_write.c src/plan/cuts.c src/plan/cuts.h \
 	src/plan/detect.c src/plan/detect.h src/plan/detect_contrast.c \
@@ -92,6 +90,22 @@ libgantry_a_SOURCES = \
 	src/cli/clear.c src/cli/cli.c src/cli/cli.h src/cli/demo.c src/cli/init.c \
 	src/cli/launch.c src/cli/launch.h src/cli/orders.c src/cli/orders.h src/cli/reload.c \
 	src/cli/report.c src/cli/report.h src/cli/resume.c src/cli/watch.c
+
+postgres_sources = \
+	src/db/postgres.c src/db/postgres.h src/db/postgres_arrays.c src/db/postgres_decode.c \
+	src/db/postgres_describe.c src/db/postgres_encode.c src/db/postgres_encoding.c \
+	src/db/postgres_lookout.c src/db/postgres_read.c src/db/postgres_refusal.c \
+	src/db/postgres_write.c
+mysql_sources = \
+	src/db/maria.c src/db/maria.h src/db/maria_connect.c src/db/maria_describe.c \
+	src/db/maria_encode.c src/db/maria_read.c src/db/maria_refusal.c src/db/maria_script.c \
+	src/db/maria_types.c src/db/maria_watch.c src/db/maria_write.c
+if WITH_POSTGRES
+libgantry_a_SOURCES += $(postgres_sources)
+endif
+if WITH_MARIADB
+libgantry_a_SOURCES += $(mysql_sources)
+endif
 
 dist_man_MANS = \
 	man/gantry-console.7 man/gantry-performance.7 man/gantry-transform.3 man/gantry.1 \
@@ -140,7 +154,7 @@ EXTRA_DIST = bootstrap src/README \
 	tests/cli/test_postgres.py tests/cli/test_records.py tests/cli/test_reload.py \
 	tests/cli/test_round_trip.py tests/cli/test_steering.py tests/databases.py \
 	tests/fault/test_feed.py tests/fault/test_kill.py tests/fault/test_server.py \
-	tests/harness.py tests/pipes.py tests/plugins/copy.c tests/plugins/probe.c \
-	tests/postgres_server.py tests/run.py tests/screen/terminal.py \
+	tests/harness.py tests/maria_server.py tests/pipes.py tests/plugins/copy.c \
+	tests/plugins/probe.c tests/postgres_server.py tests/run.py tests/screen/terminal.py \
 	tests/screen/test_console.py tests/screen/test_editor.py tests/screen/test_guide.py \
 	tests/screen/test_rejects.py tests/screen/test_stories.py

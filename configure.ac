@@ -12,8 +12,22 @@ AC_SYS_LARGEFILE
 AM_PROG_AR
 AC_PROG_RANLIB
 
-PKG_CHECK_MODULES([ENGINE], [sqlite3 >= 3.37 libpq >= 12 jansson >= 2.11 libxxhash >= 0.8
+PKG_CHECK_MODULES([ENGINE], [sqlite3 >= 3.37 jansson >= 2.11 libxxhash >= 0.8
     libisal libzstd >= 1.4 liblzma])
+
+dnl GANTRY_DRIVER(option, NAME, module): a driver that is built if its library is there.
+AC_DEFUN([GANTRY_DRIVER], [
+AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [leave out the driver that needs $3])])
+AS_IF([test "$with_$1" != no], [PKG_CHECK_MODULES([$2], [$3], [with_$1=yes], [
+    AS_IF([test "$with_$1" = yes], [AC_MSG_ERROR([--with-$1 needs $3])])
+    AC_MSG_WARN([$3 is missing, so gantry will not load into $1])
+    with_$1=no])])
+AM_CONDITIONAL([WITH_$2], [test "$with_$1" = yes])
+AS_IF([test "$with_$1" = yes], [AC_DEFINE([WITH_$2], [1], [Define if $1 is a target.])])
+])
+GANTRY_DRIVER([postgres], [POSTGRES], [libpq >= 12])
+GANTRY_DRIVER([mariadb], [MARIADB], [libmariadb >= 3.1])
+
 PKG_CHECK_MODULES([CONSOLE], [ncursesw libedit])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([without cmocka, make check cannot run])])
 AC_SEARCH_LIBS([iniparser_load], [iniparser], [], [AC_MSG_ERROR([iniparser is needed])])

@@ -95,7 +95,8 @@ static GuideOutcome ask_target(Guide *guide)
     guide_offer_choices(guide, "Used before:", targets);
     const char *answer = guide_ask(
         guide,
-        "Into which database? A SQLite file, which may be new, or postgresql://user@host/name.",
+        "Into which database? A SQLite file, which may be new, postgresql://user@host/name "
+        "or mysql://user@host/name.",
         "target", file ? file : arena_printf(&guide->arena, "%s.db", name_after_source(guide)),
         guide_complete_choice);
     if (!answer)

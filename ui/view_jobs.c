@@ -184,7 +184,7 @@ static void draw_welcome(Area area)
                 area, STYLE_PLAIN,
                 span_of("No job has run yet. Press n to be guided from a data file to a job.\n"
                         "Or press : and type one of\n\n"
-                        "  load FILE DATABASE    load a file into SQLite or postgresql://...\n"
+                        "  load FILE DATABASE    load a file into SQLite, PostgreSQL or MySQL\n"
                         "  run FILE.ini          start the job in a control file\n"
                         "  edit FILE.ini         open it in the editor")));
     const char *files = arena_printf(&arena, "%s%s", folder_files(FOLDER_CONTROL_FILES, &arena),

@@ -112,8 +112,8 @@ static ExitCode help(Call *call)
     for (const Command *command = commands; command->name; command++)
         printf("  gantry %s %-*s %s\n", command->name, 31 - (int)strlen(command->name),
                command->usage, command->help);
-    printf("\nA SETTING is [TASK:][COLUMN.]key=value. A TARGET is a SQLite file or "
-           "postgresql://...\n\n");
+    printf("\nA SETTING is [TASK:][COLUMN.]key=value. A TARGET is a SQLite file,\n"
+           "postgresql://... or mysql://...\n\n");
     print_flags(JOB_FLAGS);
     return EXIT_DONE;
 }

@@ -13,7 +13,7 @@ static const Option options[OPTION_COUNT] = {
     [OPTION_ON_FAILURE] = {"on_failure", SYNTAX_CHOICE, SCOPE_JOB, "stop",
                            "whether later tasks run after one fails", .choices = "stop|continue"},
     [OPTION_TARGET] = {"target", SYNTAX_TARGET, SCOPE_TASK, NULL, .help = "the database",
-                       .examples = "postgresql://"},
+                       .examples = "postgresql://|mysql://"},
     [OPTION_TABLE] = {"table", SYNTAX_NAME, SCOPE_TASK, NULL,
                       .help = "the table to fill or to extract"},
     [OPTION_SOURCE] = {"source", SYNTAX_PATH, SCOPE_TASK, NULL,

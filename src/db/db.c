@@ -1,21 +1,46 @@
 #include "db/db.h"
 
-#include "db/postgres.h"
 #include "db/sqlite.h"
 
 #include <stdio.h>
+
+#ifdef WITH_POSTGRES
+#include "db/postgres.h"
+#define POSTGRES_DRIVER &postgres_driver
+#else
+#define POSTGRES_DRIVER NULL
+#endif
+#ifdef WITH_MARIADB
+#include "db/maria.h"
+#define MARIA_DRIVER &maria_driver
+#else
+#define MARIA_DRIVER NULL
+#endif
+
+static const struct {
+    const char *scheme, *package;
+    const DbDriver *driver;
+} servers[] = {{"postgresql://", "libpq", POSTGRES_DRIVER},
+               {"postgres://", "libpq", POSTGRES_DRIVER},
+               {"mysql://", "libmariadb", MARIA_DRIVER},
+               {"mariadb://", "libmariadb", MARIA_DRIVER}};
 
 Db *db_connect(const char *target, DbAccess access, Error *error)
 {
     const char *scheme_end = strstr(target, "://");
     if (!scheme_end)
         return sqlite_driver.connect(target, access, error);
-    const Span scheme = {target, (size_t)(scheme_end - target)};
-    if (span_equal(scheme, span_of("postgresql")) || span_equal(scheme, span_of("postgres")))
-        return postgres_driver.connect(target, access, error);
-    error_refuse(error,
-                 "this release cannot load into %.*s://; give a SQLite file or postgresql://",
-                 SPAN_ARGS(scheme));
+    size_t i = 0;
+    while (i < COUNT_OF(servers) && !span_starts_with(span_of(target), servers[i].scheme))
+        i++;
+    if (i == COUNT_OF(servers))
+        error_refuse(error, "%.*s:// is no target; give a SQLite file, postgresql:// or mysql://",
+                     (int)(scheme_end - target), target);
+    else if (!servers[i].driver)
+        error_refuse(error, "this gantry was built without %s, which %s needs", servers[i].package,
+                     servers[i].scheme);
+    else
+        return servers[i].driver->connect(target, access, error);
     return NULL;
 }
 
@@ -28,16 +53,6 @@ void db_close(Db *db)
 {
     if (db)
         db->driver->close(db);
-}
-
-const char *db_quote_name(Arena *arena, const char *name)
-{
-    Buffer quoted = {0};
-    buffer_add_char(&quoted, '"');
-    for (const char *c = name; *c; c++)
-        buffer_add(&quoted, *c == '"' ? span_of("\"\"") : (Span){c, 1});
-    buffer_add_char(&quoted, '"');
-    return arena_adopt(arena, buffer_text(&quoted));
 }
 
 bool db_savepoint(Db *db, DbSavepointStep step, Error *error)
@@ -111,21 +126,61 @@ bool db_refuse_query(Error *error)
         error, "it must be one statement that gives rows, takes no parameters and changes nothing");
 }
 
+bool db_refuse_claim(Error *error)
+{
+    error_refuse(error, "another job is loading these partitions of this source into this table");
+    error->transient = true;
+    return false;
+}
+
+const DbTable *db_define_own_table(const Db *db, const DbTable *missing, const DbOwnColumn *columns,
+                                   size_t count, size_t key_count, Arena *arena)
+{
+    DbTable *table = ARENA_NEW(arena, DbTable, 1);
+    *table = (DbTable){missing->name,
+                       missing->sql_name,
+                       .columns = ARENA_NEW(arena, DbColumn, count),
+                       .column_count = count,
+                       .keys = ARENA_NEW(arena, DbKey, 1),
+                       .key_count = 1};
+    table->keys[0] = (DbKey){ARENA_NEW(arena, size_t, key_count), key_count, .primary = true};
+    for (size_t i = 0; i < count; i++) {
+        const Type type = type_of(columns[i].kind);
+        table->columns[i] = db->driver->define_column(db, columns[i].name, &type, arena);
+        table->columns[i].declared = arena_printf(arena, "%s NOT NULL", table->columns[i].declared);
+        if (i < key_count)
+            table->keys[0].columns[i] = i;
+    }
+    return table;
+}
+
+const char *db_create_table_sql(const DbTable *table, Arena *arena)
+{
+    const DbKey key = table->key_count > 0 ? table->keys[0] : (DbKey){0};
+    Buffer sql = {0};
+    buffer_printf(&sql, "CREATE TABLE %s (", table->sql_name);
+    for (size_t i = 0; i < table->column_count; i++) {
+        const DbColumn *column = &table->columns[i];
+        const char *declared = column->declared;
+        for (size_t part = 0; part < key.column_count && column->declared_in_key; part++)
+            declared = key.columns[part] == i ? column->declared_in_key : declared;
+        buffer_printf(&sql, "%s%s %s", i ? ", " : "", db_quote_name(arena, column->name), declared);
+    }
+    for (size_t i = 0; i < key.column_count; i++)
+        buffer_printf(&sql, "%s%s", i ? ", " : ", PRIMARY KEY (",
+                      db_quote_name(arena, table->columns[key.columns[i]].name));
+    buffer_add_text(&sql, key.column_count > 0 ? "))" : ")");
+    return arena_adopt(arena, buffer_text(&sql));
+}
+
 bool db_create_table(Db *db, const DbTable *table, Error *error)
 {
     Arena arena = {0};
-    Buffer sql = {0};
-    buffer_printf(&sql, "CREATE TABLE %s (", table->sql_name);
-    for (size_t i = 0; i < table->column_count; i++)
-        buffer_printf(&sql, "%s%s %s", i ? ", " : "", db_quote_name(&arena, table->columns[i].name),
-                      table->columns[i].declared);
-    for (size_t i = 0; table->key_count > 0 && i < table->keys[0].column_count; i++)
-        buffer_printf(&sql, "%s%s", i ? ", " : ", PRIMARY KEY (",
-                      db_quote_name(&arena, table->columns[table->keys[0].columns[i]].name));
-    buffer_add_text(&sql, table->key_count > 0 ? "))" : ")");
-    const bool ok = db->driver->query(db, buffer_text(&sql), NULL, &arena, NULL, error) ||
-                    error_context(error, "cannot create the table %s", table->name);
-    buffer_free(&sql);
+    const char *sql = db_create_table_sql(table, &arena);
+    const bool ok =
+        (db->driver->create_table ? db->driver->create_table(db, sql, error)
+                                  : db->driver->query(db, sql, NULL, &arena, NULL, error)) ||
+        error_context(error, "cannot create the table %s", table->name);
     arena_free(&arena);
     return ok;
 }

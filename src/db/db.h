@@ -19,6 +19,9 @@
 /* How long a driver sleeps between two questions to its `lock_waiter`. */
 #define DB_LOCK_POLL_SECONDS 0.002
 
+/* How long a killed client's connections may take to let go of its partitions. */
+#define DB_CLAIM_SECONDS 4.0
+
 typedef struct DbDriver DbDriver;
 
 /* The start of each driver's own connection. */
@@ -42,10 +45,12 @@ typedef struct {
     Type type;
     bool not_null; /* a NULL is certain to be refused */
     bool has_default;
-    bool generated;      /* cannot be written */
-    bool unchangeable;   /* can be inserted, but not updated */
-    bool loose_equality; /* values that gantry tells apart may be equal to the database */
-    const void *detail;  /* the driver's own */
+    bool generated;              /* cannot be written */
+    bool unchangeable;           /* can be inserted, but not updated */
+    bool loose_equality;         /* values that gantry tells apart may be equal to the database */
+    const char *declared_in_key; /* of a new column, if being in the key changes that; else NULL */
+    const char *charset;         /* of a query's text, where each column has its own; else NULL */
+    const void *detail;          /* the driver's own */
 } DbColumn;
 
 /* A unique constraint or index. */
@@ -65,14 +70,20 @@ typedef struct {
     bool exists;
     bool creatable;            /* if it does not exist */
     bool unreadable;           /* this role may write rows, but not see them all */
-    const char *unloadable;    /* what it is, if that is nothing that can be loaded; else NULL */
+    const char *unloadable;    /* what it is and what to do, if it cannot be loaded; else NULL */
     const char *order_matters; /* why rows can affect each other, keys aside; else NULL */
     DbColumn *columns;
     size_t column_count;
     DbKey *keys;
     size_t key_count;
-    const void *detail; /* the driver's own */
+    uint64_t likely_rows; /* 0 unless the catalog tells */
+    const void *detail;   /* the driver's own */
 } DbTable;
+
+/* One part of a name. Unquoted, it may also mean its lower case. */
+typedef struct {
+    const char *folded, *exact;
+} DbIdentifier;
 
 /* In the order of the option's choices. */
 typedef enum { DB_INSERT, DB_UPSERT, DB_UPDATE, DB_DELETE } DbOperation;
@@ -156,6 +167,8 @@ struct DbDriver {
     /* One statement, with text for each '?'. `result` may be NULL. */
     bool (*query)(Db *db, const char *sql, const char *const *parameters, Arena *arena,
                   DbResult *result, Error *error);
+    /* Runs CREATE TABLE apart from the transaction. NULL where it can be part of that. */
+    bool (*create_table)(Db *db, const char *sql, Error *error);
     /* The operator's own statements. They may not end the transaction. */
     bool (*run_script)(Db *db, const char *sql, Error *error);
     /* Finds what is wrong with them whatever the schema, without running them. */
@@ -227,6 +240,10 @@ static inline Span db_keep_bytes(DbRows *rows, Span bytes)
 }
 
 const char *db_quote_name(Arena *arena, const char *name);
+/* The schema is empty unless it is written. A part may stand in any of `quotes`. */
+bool db_split_name(const char *written, const char *quotes, Arena *arena, DbIdentifier *schema,
+                   DbIdentifier *name, Error *error);
+void db_name_table(DbTable *table, const char *schema, const char *name, Arena *arena);
 /* Adds `format` for each column, with '@' its quoted name and '#' its number. Returns how many. */
 size_t db_list_columns(Buffer *sql, const DbShape *shape, DbColumns which, const char *format,
                        const char *separator);
@@ -239,5 +256,18 @@ extern const DbRefusal db_discarded;
 void db_describe_no_row(const DbShape *shape, DbRefusal *why);
 /* For a statement that an extract cannot take. Is false. */
 bool db_refuse_query(Error *error);
+/* For partitions that another connection holds. Is false. */
+bool db_refuse_claim(Error *error);
+
+typedef struct {
+    const char *name;
+    TypeKind kind;
+} DbOwnColumn;
+
+/* One of gantry's own tables, with the name of `missing`. Its key is its first columns. */
+const DbTable *db_define_own_table(const Db *db, const DbTable *missing, const DbOwnColumn *columns,
+                                   size_t count, size_t key_count, Arena *arena);
+const char *db_create_table_sql(const DbTable *table, Arena *arena);
+/* If another run has just created it, the error is transient. */
 bool db_create_table(Db *db, const DbTable *table, Error *error);
 bool db_table_is_empty(Db *db, const DbTable *table, bool *empty, Error *error);

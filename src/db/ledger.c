@@ -6,18 +6,19 @@
 #include <sys/param.h>
 #include <time.h>
 
+/* The first four are the key. */
+static const DbOwnColumn columns[] = {
+    {"target_table", TYPE_TEXT}, {"operation", TYPE_TEXT},      {"source_hash", TYPE_TEXT},
+    {"part", TYPE_INTEGER},      {"version", TYPE_INTEGER},     {"partitions", TYPE_INTEGER},
+    {"source_path", TYPE_TEXT},  {"source_size", TYPE_INTEGER}, {"first_record", TYPE_TEXT},
+    {"layout", TYPE_TEXT},       {"load_id", TYPE_TEXT},        {"file", TYPE_INTEGER},
+    {"run", TYPE_TEXT},          {"next_offset", TYPE_INTEGER}, {"next_line", TYPE_INTEGER},
+    {"loaded", TYPE_INTEGER},    {"rejected", TYPE_INTEGER},    {"skipped", TYPE_INTEGER},
+    {"done", TYPE_INTEGER},      {"emptied", TYPE_INTEGER},     {"updated", TYPE_TEXT}};
+
+enum { KEY_COLUMNS = 4 };
+
 /* In each statement, "@" stands for the ledger's name. */
-static const char create_sql[] =
-    "CREATE TABLE IF NOT EXISTS @ (version integer NOT NULL, target_table text NOT NULL,"
-    " operation text NOT NULL, source_hash text NOT NULL, part integer NOT NULL,"
-    " partitions integer NOT NULL, source_path text NOT NULL, source_size bigint NOT NULL,"
-    " first_record text NOT NULL, layout text NOT NULL, load_id text NOT NULL, file integer NOT "
-    "NULL,"
-    " run text NOT NULL, next_offset bigint NOT NULL, next_line bigint NOT NULL, loaded bigint NOT "
-    "NULL,"
-    " rejected bigint NOT NULL, skipped bigint NOT NULL, done integer NOT NULL, emptied integer "
-    "NOT NULL,"
-    " updated text NOT NULL, PRIMARY KEY (target_table, operation, source_hash, part))";
 
 #define FIND_SQL                                                                                   \
     "SELECT version, load_id, run, file, source_path, source_hash, source_size, first_record, "    \
@@ -111,13 +112,21 @@ Position ledger_lowest(const Ledger *ledger, const LedgerEntry *entry)
 
 const char *ledger_create_sql(const Ledger *ledger, Arena *arena)
 {
-    return named(ledger, create_sql, arena);
+    return db_create_table_sql(db_define_own_table(ledger->db, &ledger->store, columns,
+                                                   COUNT_OF(columns), KEY_COLUMNS, arena),
+                               arena);
 }
 
 bool ledger_create(Ledger *ledger, Error *error)
 {
     ledger->store.exists = true;
-    return change(ledger, create_sql, NULL, error);
+    Arena arena = {0};
+    const bool ok = db_create_table(ledger->db,
+                                    db_define_own_table(ledger->db, &ledger->store, columns,
+                                                        COUNT_OF(columns), KEY_COLUMNS, &arena),
+                                    error);
+    arena_free(&arena);
+    return ok;
 }
 
 static uint64_t number_at(const DbResult *rows, size_t row, FoundColumn column)

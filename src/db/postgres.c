@@ -20,8 +20,6 @@ enum {
 
 /* After a cancel, how long the server has to answer. */
 static const double cancel_seconds = 2;
-/* How long a killed client's backend may take to let go of its partitions. */
-static const double claim_seconds = 4;
 
 static void cancel_statement(Postgres *db)
 {
@@ -362,7 +360,7 @@ static bool claim_locks(Postgres *db, const char *const *range, bool alone, Aren
     if (!postgres_query(base, "SELECT pg_advisory_xact_lock(?, 0)", DB_PARAMETERS(range[0]), arena,
                         NULL, error))
         return false;
-    for (const double deadline = clock_now() + claim_seconds;;
+    for (const double deadline = clock_now() + DB_CLAIM_SECONDS;;
          clock_sleep(POLL_MILLISECONDS / 1000.0)) {
         if (!run(db, "SAVEPOINT gantry_claim", error) ||
             !lock_each(base, "pg_try_advisory_xact_lock", range, &all, error) ||
@@ -371,12 +369,8 @@ static bool claim_locks(Postgres *db, const char *const *range, bool alone, Aren
             return false;
         if (all)
             return true;
-        if (clock_now() > deadline) {
-            error_refuse(error,
-                         "another job is loading these partitions of this source into this table");
-            error->transient = true;
-            return false;
-        }
+        if (clock_now() > deadline)
+            return db_refuse_claim(error);
     }
 }
 

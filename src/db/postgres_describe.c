@@ -2,7 +2,6 @@
  * rest. */
 #include "db/postgres.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 
 enum { OID_TEXT = 25, OID_TEXT_ARRAY = 1009, TYPMOD_HEADER = 4 };
@@ -293,37 +292,15 @@ static bool read_parts(Db *db, const char *oid, Arena *arena, DbTable *table, Er
     return true;
 }
 
-/* One part of a name. Unquoted, it means its lower case if that exists, and else itself. */
-typedef struct {
-    const char *folded, *exact;
-} Identifier;
-
-static Identifier take_identifier(const char **cursor, Arena *arena)
-{
-    Buffer text = {0};
-    const char *at = *cursor;
-    const bool quoted = *at == '"';
-    for (at += quoted; *at && (quoted ? *at != '"' || *++at == '"' : *at != '.'); at++)
-        buffer_add_char(&text, *at);
-    *cursor = at;
-    char *folded = arena_strdup(arena, buffer_text(&text));
-    for (char *c = folded; *c && !quoted; c++)
-        *c = (char)tolower((unsigned char)*c);
-    return (Identifier){folded, arena_adopt(arena, buffer_text(&text))};
-}
-
 static void set_name(DbTable *table, const char *schema, const char *name, PostgresTable *detail,
                      Arena *arena)
 {
     detail->bare_name = name;
     table->detail = detail;
-    table->name = arena_printf(arena, "%s.%s", schema, name);
-    table->sql_name =
-        arena_printf(arena, "%s.%s", db_quote_name(arena, schema), db_quote_name(arena, name));
-    table->identity = strchr(schema, '.') ? table->sql_name : table->name;
+    db_name_table(table, schema, name, arena);
 }
 
-static bool describe_missing(Db *db, Identifier schema, Identifier name, Arena *arena,
+static bool describe_missing(Db *db, DbIdentifier schema, DbIdentifier name, Arena *arena,
                              DbTable *table, Error *error)
 {
     DbResult found;
@@ -342,17 +319,9 @@ static bool describe_missing(Db *db, Identifier schema, Identifier name, Arena *
 
 bool postgres_describe(Db *db, const char *written, Arena *arena, DbTable *table, Error *error)
 {
-    const char *cursor = written;
-    Identifier schema = {"", ""};
-    Identifier name = take_identifier(&cursor, arena);
-    if (*cursor == '.') {
-        cursor++;
-        schema = name;
-        name = take_identifier(&cursor, arena);
-    }
-    if (*cursor || !name.exact[0])
-        return error_refuse(
-            error, "%s is not a name like orders, sales.orders or \"Sales\".\"Orders\"", written);
+    DbIdentifier schema, name;
+    if (!db_split_name(written, "\"", arena, &schema, &name, error))
+        return false;
     *table = (DbTable){0};
     DbResult found;
     if (!db->driver->query(db, table_sql,
@@ -371,7 +340,8 @@ bool postgres_describe(Db *db, const char *written, Arena *arena, DbTable *table
     set_name(table, db_cell(&found, 0, AT_SCHEMA), db_cell(&found, 0, AT_NAME), detail, arena);
     /* Rows in another server's table would not commit with the ledger. */
     if (kind == 'f' || kind == 'm')
-        table->unloadable = kind == 'f' ? "foreign table" : "materialized view";
+        table->unloadable = kind == 'f' ? "a foreign table; set table to the table behind it"
+                                        : "a materialized view; set table to the table behind it";
     table->exists = true;
     table->unreadable = is_true(&found, 0, AT_UNREADABLE);
     if (detail->has_triggers || kind == 'v')

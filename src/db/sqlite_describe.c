@@ -194,7 +194,7 @@ bool sqlite_describe(Db *db, const char *name, Arena *arena, DbTable *table, Err
     if (strncmp(identity, "sqlite_", 7) == 0)
         return error_refuse(error, "SQLite keeps names like %s for itself; set table", name);
     if (table->exists && strcmp(db_cell(&found, 0, 1), "view") == 0)
-        table->unloadable = "view";
+        table->unloadable = "a view; set table to the table behind it";
     return !table->exists ||
            (read_columns(db, is_true(db_cell(&found, 0, 2)), arena, table, error) &&
             read_keys(db, arena, table, error));

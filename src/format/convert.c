@@ -261,7 +261,7 @@ __attribute__((noinline)) static Fault convert_other(const RowFormat *format,
         convert_field(converter, text, (Known){.quoted = quoted, .ascii = ascii && !is_copy},
                       &block->scratch, value);
     if (!fault && format->keeps_bytes && text.data != content.data && value->kind <= VALUE_BLOB &&
-        value->kind != VALUE_NULL)
+        value->kind != VALUE_NULL && !(converter->type.quirks & QUIRK_WIDE))
         *value = value_of_bytes(value->kind, converter->trim ? span_trim(content) : content);
     return fault;
 }

@@ -113,7 +113,8 @@ bool type_merge(const Type *declared, const Type *column, Type *merged)
         kind = column->kind;
     else if (type_is_number(kind) && type_is_number(column->kind))
         kind = MIN(kind, column->kind);
-    else if (!column_takes(column->kind, kind))
+    else if (!column_takes(column->kind, kind) &&
+             !(kind == TYPE_INTEGER && (column->quirks & QUIRK_HOLDS_INTEGERS)))
         return false;
     *merged = (Type){
         .kind = kind,

@@ -34,6 +34,8 @@ typedef enum {
     QUIRK_NOT_TEXT = 64,   /* text is only how values reach the server's own parser */
     QUIRK_OWN_ZONE = 128,  /* a time with no offset is in the server's zone, so it stays zoneless */
     QUIRK_PADDED = 256,    /* blanks after text mean nothing, and come back when it is read */
+    QUIRK_WIDE = 512,      /* text is kept as UCS-2, UTF-16 or UTF-32, so it never passes through */
+    QUIRK_HOLDS_INTEGERS = 1024, /* a boolean is a small integer, and may be listed as one */
 } TypeQuirk;
 
 enum { TYPE_UNLIMITED = INT32_MAX, TYPE_MOST_DIGITS = 1000 };
@@ -44,6 +46,7 @@ typedef struct {
     int whole_digits; /* decimals: before the point */
     int scale;        /* decimals and seconds: digits after the point */
     int characters;   /* text */
+    int seen_scale;   /* of an inferred decimal, for a database that must be given one; else 0 */
     unsigned quirks;  /* TypeQuirk bits */
 } Type;
 

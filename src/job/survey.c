@@ -26,6 +26,9 @@ bool survey_look(Survey *survey, Task *task, Db *db, Arena *arena, Error *error)
         !db->driver->describe(db, name, arena, &survey->ledger.store, error))
         return false;
     survey->ledger.table = survey->table;
+    if (survey->ledger.store.unloadable)
+        return error_refuse(error, "%s cannot be the ledger, since it is %s", name,
+                            survey->ledger.store.unloadable);
     if (survey->ledger.store.unreadable)
         survey->ledger.store.exists = survey->ledger.store.creatable = false;
     return strcmp(survey->ledger.store.identity, survey->table->identity) != 0 ||

@@ -140,9 +140,18 @@ static bool plan_dialect(const TaskSettings *task, const Db *db, Arena *arena, E
     if (dialect->encoding.kind == ENCODING_OTHER)
         return error_refuse(error, "pass_through_mode cannot pass on the encoding %s",
                             dialect->encoding.name);
-    plan->writer.format.keeps_bytes = !db->stores_utf16;
-    plan->query.encoding = db->stores_utf16 ? NULL : &dialect->encoding;
-    return plan_check_encoding(db, &dialect->encoding, error);
+    if (!plan_check_encoding(db, &dialect->encoding, error))
+        return false;
+    /* Text that is stored in another character set is converted after all. */
+    bool keeps_bytes = !db->stores_utf16;
+    for (size_t i = 0; i < plan->query.column_count; i++) {
+        const char *charset = plan->query.columns[i].charset;
+        keeps_bytes &=
+            !charset || strcmp(charset, db->driver->name_encoding(&dialect->encoding)) == 0;
+    }
+    plan->writer.format.keeps_bytes = keeps_bytes;
+    plan->query.encoding = keeps_bytes ? &dialect->encoding : NULL;
+    return true;
 }
 
 /* Spreadsheets take UTF-8 only with a mark, and a name like UTF-16 leaves the order of bytes to

@@ -39,10 +39,8 @@ bool plan_find_table(const TaskSettings *task, const char *source, Db *db, Arena
                      DbTable **table, Error *error)
 {
     return find_table(task, source, db, arena, table, error) &&
-           (!(*table)->unloadable ||
-            error_refuse(error,
-                         "%s is a %s, and cannot be loaded; set table to the table behind it",
-                         (*table)->name, (*table)->unloadable));
+           (!(*table)->unloadable || error_refuse(error, "%s cannot be loaded, since it is %s",
+                                                  (*table)->name, (*table)->unloadable));
 }
 
 Type plan_declared_type(const ColumnSettings *column)
@@ -221,8 +219,9 @@ static bool pass_text_through(const Db *db, Arena *arena, Plan *plan, Converter 
     for (Converter *column = converters; column < converters + plan->format.column_count;
          column++) {
         Buffer bytes = {0};
-        const bool is_text =
-            column->origin == ORIGIN_CONSTANT && column->constant.kind == VALUE_TEXT;
+        const bool is_text = column->origin == ORIGIN_CONSTANT &&
+                             column->constant.kind == VALUE_TEXT &&
+                             !(column->type.quirks & QUIRK_WIDE);
         const bool ok =
             (!is_text || encoding_encode(encoding, value_bytes(&column->constant), &bytes)) &&
             encoding_encode(encoding, span_of(is_text ? "" : column->name), &bytes);

@@ -130,6 +130,7 @@ static Type infer_number(const Inquiry *inquiry, const FieldFormat *format, size
     if (!has_fraction && !numbers->has_exponent)
         return type_of(numbers->beyond_integers ? TYPE_TEXT : TYPE_INTEGER);
     Type type = type_of(TYPE_DECIMAL);
+    type.seen_scale = (int)numbers->most_decimals;
     if (needs_digits) {
         type.whole_digits = (int)numbers->most_whole;
         type.scale = (int)numbers->most_decimals;

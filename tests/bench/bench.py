@@ -15,6 +15,7 @@ from pathlib import Path
 import console
 import extracts
 import forms
+import maria_loads
 import pipe_loads
 import postgres_loads
 import shapes
@@ -42,7 +43,8 @@ def main() -> int:
     # Beside the build, since /tmp may be memory, where syncing costs nothing.
     with tempfile.TemporaryDirectory(dir=args.build, prefix="bench-") as folder:
         with Rig(args.build.resolve(), Path(folder).resolve(), args.rows, args.runs) as rig:
-            for comparison in [*sqlite_loads.comparisons(rig), *postgres_loads.comparisons(rig), *shapes.comparisons(rig),
+            for comparison in [*sqlite_loads.comparisons(rig), *postgres_loads.comparisons(rig),
+                               *maria_loads.comparisons(rig), *shapes.comparisons(rig),
                                *forms.comparisons(rig), *pipe_loads.comparisons(rig), *extracts.comparisons(rig),
                                *console.comparisons(rig)]:
                 if args.words and not any(word in comparison.work for word in args.words):

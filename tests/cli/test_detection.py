@@ -1,8 +1,9 @@
 """Files as people have them, into a new table and with no settings."""
 import re
+from decimal import Decimal
 
 from cli.test_records import PAIR, case, check
-from databases import EVERY, Postgres, Sqlite
+from databases import EVERY, Postgres
 from harness import holds, same, test
 
 ROWS = [(1, "cap", 4), (2, "rod", 9)]
@@ -121,14 +122,21 @@ INFERRED = {
 }
 
 
+def without_zeros(text):
+    return Decimal(text) if re.fullmatch(r"-?[\d.]+(e.*)?", text or "") else text and text.removesuffix(".000000")
+
+
 @test(on=EVERY, cases=INFERRED)
 def a_type_holds_every_value(box, values, kind, stored):
     box.write("in.csv", "id,v\n" + "".join(f"{i},{value}\n" for i, value in enumerate(values)))
     listed = box.gantry("init", "in.csv", box.db.target, "table=t").stdout
     same(re.search(r"^v += (\w+)", listed, re.M)[1], kind)
     box.load()
-    if stored is not False:
-        same([row[0] for row in box.rows("select cast(v as text) from t order by id")], stored or values)
+    got = [row[0] for row in box.rows("select cast(v as text) from t order by id")]
+    if stored is not False and box.db.name == "maria" and kind != "text":  # it gives all values of a column one scale
+        same(list(map(without_zeros, got)), list(map(without_zeros, stored or values)))
+    elif stored is not False:
+        same(got, stored or values)
 
 
 DAYS = "create table t(id integer, v date)"
@@ -189,11 +197,12 @@ def formats_hold_for_resumes_and_reloads(box):
 
 @test(on=EVERY)
 def times_without_an_offset_are_in_time_zone(box):
-    box.db.script("create table t(id integer, v timestamptz)")
+    box.db.script("create table t(id integer, v datetime comment 'UTC')" if box.db.name == "maria" else
+                  "create table t(id integer, v timestamptz)")
     box.write("in.csv", "id,v\n1,2021-01-15 12:00\n2,2021-07-15 12:00\n3,2021-10-31 02:30\n4,2021-03-28 02:30\n"
                         "5,2921-07-15 12:00\n6,2021-07-15 12:00+05:00\n7,1890-01-01 12:00\n")
     holds(box.load("time_zone=Europe/Berlin", exit=1)["said"], "clocks went forward")
-    utc = "substr(v, 12, 8)" if isinstance(box.db, Sqlite) else "to_char(v at time zone 'UTC', 'HH24:MI:SS')"
+    utc = "substr(v, 12, 8)" if box.db.name != "postgres" else "to_char(v at time zone 'UTC', 'HH24:MI:SS')"
     same([row[0] for row in box.rows(f"select {utc} from t order by id")],
          ["11:00:00", "10:00:00", "01:30:00", "10:00:00", "07:00:00", "11:06:32"])
     holds(box.load("time_zone=Berlin", exit=2)["said"], "Europe/Berlin")

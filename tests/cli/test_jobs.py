@@ -113,7 +113,9 @@ def truncate(box, source, settings, code, ids):
 def hooks_run_once_across_resumes(box):
     box.db.script("create table marks(what text)")
     box.write("in.csv", numbered(4, bad={3}))
-    box.write("before.sql", f"{TABLE};\ninsert into marks values ('before');\n")
+    box.write("before.sql", f"{TABLE};\n" * (box.db.name != "maria") + "insert into marks values ('before');\n")
+    if box.db.name == "maria":  # it would commit at that
+        box.db.script(TABLE)
     hooks = ["before_sql=@before.sql", "after_sql=insert into marks values ('after'); delete from later"]
     box.load(*hooks, "max_rejects=0", exit=3)
     holds(box.load(*hooks, "--resume", exit=4)["said"], "after_sql", "later")

@@ -2,7 +2,7 @@
 import json
 import random
 
-from databases import EVERY
+from databases import EVERY, Postgres, Sqlite
 from harness import DIRTY_TABLE, counts, dirty, holds, numbered, same, test, until
 
 KEYED = "create table t(k text primary key, v integer check (v >= 0), w text default 'w'); insert into t values ('x', 0, 'old'), ('z', 0, 'old')"
@@ -77,7 +77,7 @@ def records_take_effect_one_by_one(box, setup, source, operation, tally):
     same(counts(box.load(f"operation={operation}", exit=1)), tally)
 
 
-@test(on=EVERY)
+@test(on=(Sqlite, Postgres))
 def an_update_that_a_trigger_discards_is_skipped(box):
     box.db.script(KEYED + "; create trigger idle before update on t for each row " + {
         "sqlite": "when new.v = old.v begin select raise(ignore); end",

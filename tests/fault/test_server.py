@@ -3,7 +3,7 @@ import os
 import signal
 import subprocess
 
-from databases import OwnPostgres, Postgres
+from databases import OwnMaria, OwnPostgres, Postgres
 from fault.test_kill import SETTINGS, outcome, start_afresh, undisturbed
 from harness import holds, same, test, until
 from postgres_server import psql_words
@@ -41,7 +41,7 @@ def ended_backends_are_retried(box):
     holds(box.gantry("log", "in.csv").stdout, "trying again")
 
 
-@test(on=(OwnPostgres,), cases={"retried": (8,), "resumed": (0,)})
+@test(on=(OwnPostgres, OwnMaria), cases={"retried": (8,), "resumed": (0,)})
 def the_server_crashes(box, retries):
     expected = slow_start(box, f"retries={retries}")
     await_progress(box)

@@ -1,5 +1,5 @@
 """From a bare file to a running job."""
-from databases import Postgres
+from databases import Maria, Postgres
 from harness import holds, same, test
 from screen.terminal import Terminal
 
@@ -31,7 +31,7 @@ def seven_keys_make_a_new_table(box):
     same(box.rows("select nr, artikel, preis from lager"), [("007", "Schraube", 1.25), ("008", "Mutter", 1200.5)])
 
 
-@test(on=(Postgres,))
+@test(on=(Postgres, Maria))
 def a_field_that_matches_no_column_is_placed(box):
     box.db.script("create table people(id integer, surname text, born date)")
     box.write("new.csv", "ID,Family,Born\n1,Noether,1882-03-23\n")

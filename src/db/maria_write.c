@@ -1,0 +1,244 @@
+/*
+ * Each write stands under a savepoint. An insert tries LOAD DATA LOCAL, which turns every fault
+ * into a warning; so at any warning it is undone, and a strict INSERT finds out what is wrong.
+ */
+#include "db/maria.h"
+
+#include <mysqld_error.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#define SAVEPOINT "SAVEPOINT gantry_rows;"
+
+enum {
+    FEWEST_LOADED_ROWS = 32,
+    WARY_WRITES = 8,
+    STATEMENT_BYTES = 512 * 1024,
+    MYSQL_LOCAL_FILES_DISABLED = 3948
+};
+
+static Span row_at(const DbWrite *write, size_t row)
+{
+    return (Span){write->bytes + write->starts[row],
+                  write->starts[row + 1] - write->starts[row] - 1};
+}
+
+static bool undo(Maria *db, Error *error)
+{
+    return maria_run(db, "ROLLBACK TO gantry_rows", error);
+}
+
+static void compose_load(Buffer *sql, const DbShape *shape)
+{
+    Arena arena = {0};
+    buffer_printf(sql, "LOAD DATA LOCAL INFILE 'gantry' INTO TABLE %s CHARACTER SET utf8mb4 (",
+                  shape->table->sql_name);
+    for (size_t i = 0; i < shape->column_count; i++)
+        buffer_printf(sql, "%s%s", i ? ", " : "",
+                      maria_has_expression(shape, i)
+                          ? arena_printf(&arena, "@c%zu", i)
+                          : db_quote_name(&arena, shape->columns[i]->name));
+    buffer_add_char(sql, ')');
+    for (size_t i = 0, count = 0; i < shape->column_count; i++) {
+        if (!maria_has_expression(shape, i))
+            continue;
+        buffer_printf(sql, "%s %s = ", count++ ? "," : " SET",
+                      db_quote_name(&arena, shape->columns[i]->name));
+        maria_add_expression(sql, shape, i, span_of(arena_printf(&arena, "@c%zu", i)));
+    }
+    arena_free(&arena);
+}
+
+/* Settles all the rows, or none. */
+static bool try_load_data(Maria *db, const DbShape *shape, DbWrite *write, Error *error)
+{
+    db->sql.length = 0;
+    compose_load(&db->sql, shape);
+    db->offered =
+        (Span){write->bytes + write->starts[0], write->starts[write->count] - write->starts[0]};
+    /* Apart, since the library takes a request for data only after a statement that starts with
+     * LOAD. */
+    const bool ran = maria_send(db, span_of(SAVEPOINT)) && maria_send(db, buffer_span(&db->sql));
+    db->offered = (Span){0};
+    if (ran && mysql_warning_count(db->connection) == 0 &&
+        mysql_affected_rows(db->connection) == write->count) {
+        write->settled = write->count;
+        return true;
+    }
+    const unsigned code = mysql_errno(db->connection);
+    if (!ran && (maria_fail_as_told(db, error), error->transient || error->code == EXIT_STOPPED))
+        return false;
+    db->can_load_data = code != ER_NOT_ALLOWED_COMMAND &&
+                        code != ER_LOAD_INFILE_CAPABILITY_DISABLED &&
+                        code != MYSQL_LOCAL_FILES_DISABLED;
+    db->wary = WARY_WRITES;
+    return undo(db, error);
+}
+
+/* Adds the `which` fields of a row, each after its column's name and "=" unless it is all of them.
+ */
+static void add_fields(Buffer *sql, const DbShape *shape, Span row, DbColumns which,
+                       const char *separator, const char *const *names)
+{
+    for (size_t i = 0, count = 0; i < shape->column_count; i++) {
+        const Span field = span_cut(&row, '\t');
+        if (which != DB_ALL_COLUMNS && db_is_key(shape, i) != (which == DB_KEY_COLUMNS))
+            continue;
+        buffer_add_text(sql, count++ ? separator : "");
+        if (which != DB_ALL_COLUMNS) {
+            buffer_add_text(sql, names[i]);
+            buffer_add_char(sql, '=');
+        }
+        maria_add_value(sql, shape, i, field);
+    }
+}
+
+static bool has_room(const Maria *db, const DbWrite *write, size_t row)
+{
+    return row == 0 || db->sql.length + 8 * row_at(write, row).length <
+                           MIN(STATEMENT_BYTES, db->most_bytes / 2);
+}
+
+static void compose_insert(Maria *db, const DbShape *shape, DbWrite *write, bool updates)
+{
+    Buffer *sql = &db->sql;
+    buffer_printf(sql, "INSERT INTO %s (", shape->table->sql_name);
+    db_list_columns(sql, shape, DB_ALL_COLUMNS, "@", ", ");
+    size_t row = 0;
+    for (; row < write->count && has_room(db, write, row); row++) {
+        buffer_add_text(sql, row ? "),(" : ") VALUES (");
+        add_fields(sql, shape, row_at(write, row), DB_ALL_COLUMNS, ",", NULL);
+    }
+    write->count = row;
+    buffer_add_text(sql, updates ? ") ON DUPLICATE KEY UPDATE " : ")");
+    if (updates)
+        db_list_columns(sql, shape,
+                        shape->column_count > shape->key_count ? DB_OTHER_COLUMNS : DB_KEY_COLUMNS,
+                        "@ = VALUES(@)", ", ");
+}
+
+/* A statement for each row, since only that tells which of them found one. */
+static void compose_changes(Maria *db, const DbShape *shape, DbWrite *write)
+{
+    Buffer *sql = &db->sql;
+    Arena arena = {0};
+    const char **names = ARENA_NEW(&arena, const char *, shape->column_count);
+    for (size_t i = 0; i < shape->column_count; i++)
+        names[i] = db_quote_name(&arena, shape->columns[i]->name);
+    const bool deletes = shape->operation == DB_DELETE;
+    size_t row = 0;
+    for (; row < write->count && has_room(db, write, row); row++) {
+        buffer_printf(sql, "%s%s %s%s", row ? ";" : "", deletes ? "DELETE FROM" : "UPDATE",
+                      shape->table->sql_name, deletes ? "" : " SET ");
+        if (!deletes)
+            add_fields(sql, shape, row_at(write, row),
+                       shape->column_count > shape->key_count ? DB_OTHER_COLUMNS : DB_KEY_COLUMNS,
+                       ",", names);
+        buffer_add_text(sql, " WHERE ");
+        add_fields(sql, shape, row_at(write, row), DB_KEY_COLUMNS, " AND ", names);
+    }
+    write->count = row;
+    arena_free(&arena);
+}
+
+/* Of the last statement. */
+static bool read_warnings(Maria *db, const DbShape *shape, DbWrite *write, Error *error)
+{
+    Arena arena = {0};
+    DbResult warnings = {0};
+    const bool ok = maria_driver.query(&db->base, "SHOW WARNINGS", NULL, &arena, &warnings, error);
+    for (size_t i = 0; i < warnings.row_count && !write->refusal.code; i++) {
+        const unsigned code = (unsigned)strtoul(db_cell(&warnings, i, 1), NULL, 10);
+        if (maria_warns_of_change(code))
+            maria_describe_refusal(code, "22", db_cell(&warnings, i, 2), shape, &write->refusal,
+                                   &write->likely);
+    }
+    arena_free(&arena);
+    return ok;
+}
+
+/* Runs `db->sql`. With `marks`, it has a statement for each row, and those that find none are left
+ * out. */
+static bool run_statements(Maria *db, const DbShape *shape, DbWrite *write, bool marks,
+                           Error *error)
+{
+    if (db->sql.length + 2 > db->most_bytes) {
+        write->refusal =
+            (DbRefusal){FAULT_REFUSED, .reason = "too large for the server's max_allowed_packet"};
+        return true;
+    }
+    size_t done = 0;
+    size_t first_warned = 0;
+    int more = maria_send(db, buffer_span(&db->sql)) ? maria_next(db) : -1;
+    for (; more > 0; more = maria_next(db), done++) {
+        write->left_out[done] = marks && mysql_affected_rows(db->connection) == 0;
+        first_warned =
+            first_warned || mysql_warning_count(db->connection) == 0 ? first_warned : done + 1;
+    }
+    MYSQL *connection = db->connection;
+    if (more < 0 &&
+        !maria_describe_refusal(mysql_errno(connection), mysql_sqlstate(connection),
+                                mysql_error(connection), shape, &write->refusal, &write->likely))
+        return maria_fail_as_told(db, error);
+    if (more == 0 && first_warned && done == 1 && !read_warnings(db, shape, write, error))
+        return false;
+    /* Only the last statement's warnings can be read, so that row must be tried alone. */
+    if (more == 0 && first_warned && done > 1)
+        write->refusal.code = FAULT_REFUSED;
+    if (marks)
+        write->likely = more < 0 ? done + 1 : first_warned;
+    if (!write->refusal.code && db_settle(write))
+        return true;
+    return undo(db, error);
+}
+
+static bool insert_rows(Maria *db, const DbShape *shape, DbWrite *write, bool updates, Error *error)
+{
+    db->sql.length = 0;
+    buffer_add_text(&db->sql, SAVEPOINT);
+    compose_insert(db, shape, write, updates);
+    return run_statements(db, shape, write, false, error);
+}
+
+static bool change_rows(Maria *db, const DbShape *shape, DbWrite *write, Error *error)
+{
+    db->sql.length = 0;
+    buffer_add_text(&db->sql, SAVEPOINT);
+    compose_changes(db, shape, write);
+    db_describe_no_row(shape, &write->why);
+    return run_statements(db, shape, write, true, error);
+}
+
+/* ON DUPLICATE KEY would update the row that any unique key collides with. */
+static bool upsert_alone(Maria *db, const DbShape *shape, DbWrite *write, Error *error)
+{
+    write->count = write->most_left_out = 1;
+    if (!change_rows(db, shape, write, error))
+        return false;
+    if (write->refusal.code || !write->left_out[0])
+        return true;
+    write->settled = 0;
+    return insert_rows(db, shape, write, false, error);
+}
+
+bool maria_write(Db *base, const DbShape *shape, DbWrite *write, Error *error)
+{
+    Maria *db = (Maria *)base;
+    if (shape->operation > DB_UPSERT)
+        return change_rows(db, shape, write, error);
+    if (shape->operation == DB_UPSERT && shape->table->key_count > 1)
+        return upsert_alone(db, shape, write, error);
+    /* Warnings would hide faults inside triggers too. An upsert hopes that its keys are new. */
+    if (db->can_load_data && db->wary == 0 && write->count >= FEWEST_LOADED_ROWS &&
+        !shape->table->order_matters && !try_load_data(db, shape, write, error))
+        return false;
+    if (write->settled > 0)
+        return true;
+    const bool ok = insert_rows(db, shape, write, shape->operation == DB_UPSERT, error);
+    /* An updated row counts twice. */
+    const bool is_calm =
+        !write->refusal.code && mysql_affected_rows(db->connection) <= write->count;
+    db->wary = is_calm ? db->wary - (db->wary > 0) : WARY_WRITES;
+    return ok;
+}
