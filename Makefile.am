@@ -34,37 +34,38 @@ libgantry_a_SOURCES = \
 	src/base/arena.c src/base/arena.h src/base/buffer.c src/base/buffer.h src/base/clock.c \
 	src/base/clock.h src/base/error.c src/base/error.h src/base/file.c src/base/file.h \
 	src/base/hash.c src/base/hash.h src/base/memory.c src/base/memory.h src/base/path.c \
-	src/base/path.h src/base/span.h src/base/text.c src/base/text.h src/base/thread.c \
-	src/base/thread.h src/base/utf8.c src/base/utf8.h src/base/waiter.h src/format/block.c \
-	src/format/block.h src/format/convert.c src/format/convert.h src/format/datetime.c \
-	src/format/datetime.h src/format/dialect.h src/format/encoding.c src/format/encoding.h \
-	src/format/fault.h src/format/number.c src/format/number.h src/format/number_format.c \
-	src/format/provenance_list.c src/format/provenance_list.h src/format/reject.c \
-	src/format/reject.h src/format/scan.c src/format/scan.h src/format/scan_exact.c \
-	src/format/scan_fast.c src/format/scan_fields.c src/format/spell.c src/format/spell.h \
-	src/format/type.c src/format/type.h src/format/value.h src/format/writer.c \
-	src/format/writer.h src/format/writer_delimited.c src/format/writer_fixed.c \
-	src/format/writer_parts.h src/format/writer_spell.c src/format/zone.c src/format/zone.h \
-	src/control/control_file.c src/control/control_file.h src/control/diagnostics.c \
-	src/control/diagnostics.h src/control/ini.c src/control/ini.h src/control/option.h \
-	src/control/option_parse.c src/control/option_table.c src/control/setting_list.c \
-	src/control/setting_list.h src/control/settings.c src/control/settings.h \
-	src/control/settings_finish.c src/control/writing.c src/control/writing.h \
+	src/base/path.h src/base/process.c src/base/process.h src/base/span.h src/base/text.c \
+	src/base/text.h src/base/thread.c src/base/thread.h src/base/utf8.c src/base/utf8.h \
+	src/base/waiter.h src/format/block.c src/format/block.h src/format/convert.c \
+	src/format/convert.h src/format/datetime.c src/format/datetime.h src/format/dialect.h \
+	src/format/encoding.c src/format/encoding.h src/format/fault.h src/format/number.c \
+	src/format/number.h src/format/number_format.c src/format/provenance_list.c \
+	src/format/provenance_list.h src/format/reject.c src/format/reject.h src/format/scan.c \
+	src/format/scan.h src/format/scan_exact.c src/format/scan_fast.c \
+	src/format/scan_fields.c src/format/spell.c src/format/spell.h src/format/type.c \
+	src/format/type.h src/format/value.h src/format/writer.c src/format/writer.h \
+	src/format/writer_delimited.c src/format/writer_fixed.c src/format/writer_parts.h \
+	src/format/writer_spell.c src/format/zone.c src/format/zone.h src/control/control_file.c \
+	src/control/control_file.h src/control/diagnostics.c src/control/diagnostics.h \
+	src/control/ini.c src/control/ini.h src/control/option.h src/control/option_parse.c \
+	src/control/option_table.c src/control/setting_list.c src/control/setting_list.h \
+	src/control/settings.c src/control/settings.h src/control/settings_finish.c \
+	src/control/settings_instance.c src/control/writing.c src/control/writing.h \
 	src/io/destination.c src/io/destination.h src/io/intake.c src/io/intake.h \
 	src/io/packer.c src/io/packer.h src/io/reader.c src/io/reader.h src/io/source.c \
 	src/io/source.h src/io/source_list.c src/io/source_list.h src/io/spool.c src/io/spool.h \
-	src/io/transcoder.c src/io/transcoder.h src/io/unpacker.c src/io/unpacker.h src/db/db.c \
-	src/db/db.h src/db/db_names.c src/db/ledger.c src/db/ledger.h src/db/sqlite.c \
-	src/db/sqlite.h src/db/sqlite_describe.c src/db/sqlite_file.c src/db/sqlite_read.c \
-	src/db/sqlite_rows.c src/db/sqlite_write.c src/plan/cuts.c src/plan/cuts.h \
-	src/plan/detect.c src/plan/detect.h src/plan/detect_contrast.c \
-	src/plan/detect_delimiter.c src/plan/detect_header.c src/plan/detect_quoting.c \
-	src/plan/draft.c src/plan/draft.h src/plan/draft_text.c src/plan/draft_text.h \
-	src/plan/evidence.c src/plan/evidence.h src/plan/extract_plan.c src/plan/extract_plan.h \
-	src/plan/extract_query.c src/plan/figure.c src/plan/figure.h src/plan/framing.c \
-	src/plan/framing.h src/plan/head.c src/plan/head.h src/plan/keys.c src/plan/keys.h \
-	src/plan/layout.c src/plan/layout.h src/plan/layout_store.c src/plan/match.c \
-	src/plan/match.h src/plan/names.c src/plan/names.h src/plan/partition.c \
+	src/io/transcoder.c src/io/transcoder.h src/io/unpacker.c src/io/unpacker.h \
+	src/db/board.c src/db/board.h src/db/db.c src/db/db.h src/db/db_names.c src/db/db_own.c \
+	src/db/ledger.c src/db/ledger.h src/db/sqlite.c src/db/sqlite.h src/db/sqlite_describe.c \
+	src/db/sqlite_file.c src/db/sqlite_read.c src/db/sqlite_rows.c src/db/sqlite_write.c \
+	src/plan/cuts.c src/plan/cuts.h src/plan/detect.c src/plan/detect.h \
+	src/plan/detect_contrast.c src/plan/detect_delimiter.c src/plan/detect_header.c \
+	src/plan/detect_quoting.c src/plan/draft.c src/plan/draft.h src/plan/draft_text.c \
+	src/plan/draft_text.h src/plan/evidence.c src/plan/evidence.h src/plan/extract_plan.c \
+	src/plan/extract_plan.h src/plan/extract_query.c src/plan/figure.c src/plan/figure.h \
+	src/plan/framing.c src/plan/framing.h src/plan/head.c src/plan/head.h src/plan/keys.c \
+	src/plan/keys.h src/plan/layout.c src/plan/layout.h src/plan/layout_store.c \
+	src/plan/match.c src/plan/match.h src/plan/names.c src/plan/names.h src/plan/partition.c \
 	src/plan/partition.h src/plan/plan.c src/plan/plan.h src/plan/plan_transform.c \
 	src/plan/plan_transform.h src/plan/resume.c src/plan/resume.h src/plan/sample.c \
 	src/plan/sample.h src/plan/study.c src/plan/study.h src/plan/tally.c src/plan/tally.h \
@@ -73,18 +74,20 @@ libgantry_a_SOURCES = \
 	src/run/folder.c src/run/folder.h src/run/journal.c src/run/journal.h \
 	src/run/journal_reader.c src/run/journal_reader.h src/run/lineage.c src/run/lineage.h \
 	src/run/load_state.c src/run/load_state.h src/run/status.c src/run/status.h \
-	src/run/status_json.c src/run/verb.c src/run/verb.h src/job/attempt.h src/job/batch.c \
-	src/job/batch.h src/job/check.c src/job/check.h src/job/extract.c src/job/extract.h \
-	src/job/extract_check.c src/job/extract_files.c src/job/extract_files.h src/job/feed.c \
-	src/job/feed.h src/job/feed_begin.c src/job/fetcher.c src/job/fetcher.h src/job/job.c \
+	src/run/status_json.c src/run/verb.c src/run/verb.h src/job/array.c src/job/array.h \
+	src/job/attempt.h src/job/batch.c src/job/batch.h src/job/check.c src/job/check.h \
+	src/job/extract.c src/job/extract.h src/job/extract_check.c src/job/extract_files.c \
+	src/job/extract_files.h src/job/feed.c src/job/feed.h src/job/feed_begin.c \
+	src/job/fetcher.c src/job/fetcher.h src/job/follower.c src/job/follower.h src/job/job.c \
 	src/job/job.h src/job/lane.c src/job/lane.h src/job/limit.c src/job/limit.h \
 	src/job/load.c src/job/load.h src/job/monitor.c src/job/monitor.h src/job/pacer.c \
 	src/job/pacer.h src/job/pass.c src/job/pass.h src/job/pipeline.c src/job/pipeline.h \
 	src/job/plugin.c src/job/plugin.h src/job/provenance.c src/job/provenance.h \
 	src/job/recovery.c src/job/recovery.h src/job/reload.c src/job/reload.h src/job/retry.c \
-	src/job/retry.h src/job/slice.c src/job/slice.h src/job/status_files.c \
-	src/job/status_files.h src/job/status_output.c src/job/status_output.h src/job/steer.c \
-	src/job/steer.h src/job/stream.c src/job/stream.h src/job/survey.c src/job/survey.h \
+	src/job/retry.h src/job/slice.c src/job/slice.h src/job/slurm.c src/job/slurm.h \
+	src/job/status_files.c src/job/status_files.h src/job/status_output.c \
+	src/job/status_output.h src/job/steer.c src/job/steer.h src/job/stream.c \
+	src/job/stream.h src/job/survey.c src/job/survey.h src/job/target.c src/job/target.h \
 	src/job/task.c src/job/task.h src/job/transform.c src/job/transform.h \
 	src/job/transform_calls.c src/job/transform_output.c src/job/transform_state.h \
 	src/cli/clear.c src/cli/cli.c src/cli/cli.h src/cli/demo.c src/cli/init.c \
@@ -146,15 +149,16 @@ bench: gantry tests/bench/make_orders tests/plugins/copy.so
 
 EXTRA_DIST = bootstrap src/README \
 	share/gantry.pc.in tests/bench/bench.py tests/bench/console.py tests/bench/extracts.py \
-	tests/bench/forms.py tests/bench/pipe_loads.py tests/bench/postgres_loads.py \
-	tests/bench/rig.py tests/bench/shapes.py tests/bench/sqlite_loads.py \
-	tests/cli/test_detection.py tests/cli/test_examples.py tests/cli/test_extracts.py \
-	tests/cli/test_formats.py tests/cli/test_jobs.py tests/cli/test_ledger.py \
-	tests/cli/test_operations.py tests/cli/test_pipes.py tests/cli/test_plugins.py \
-	tests/cli/test_postgres.py tests/cli/test_records.py tests/cli/test_reload.py \
-	tests/cli/test_round_trip.py tests/cli/test_steering.py tests/databases.py \
-	tests/fault/test_feed.py tests/fault/test_kill.py tests/fault/test_server.py \
+	tests/bench/forms.py tests/bench/maria_loads.py tests/bench/pipe_loads.py \
+	tests/bench/postgres_loads.py tests/bench/rig.py tests/bench/shapes.py \
+	tests/bench/sqlite_loads.py tests/cli/test_detection.py tests/cli/test_examples.py \
+	tests/cli/test_extracts.py tests/cli/test_formats.py tests/cli/test_jobs.py \
+	tests/cli/test_ledger.py tests/cli/test_maria.py tests/cli/test_operations.py \
+	tests/cli/test_pipes.py tests/cli/test_plugins.py tests/cli/test_postgres.py \
+	tests/cli/test_records.py tests/cli/test_reload.py tests/cli/test_round_trip.py \
+	tests/cli/test_steering.py tests/databases.py tests/fault/test_feed.py \
+	tests/fault/test_kill.py tests/fault/test_server.py tests/fault/test_slurm.py \
 	tests/harness.py tests/maria_server.py tests/pipes.py tests/plugins/copy.c \
 	tests/plugins/probe.c tests/postgres_server.py tests/run.py tests/screen/terminal.py \
 	tests/screen/test_console.py tests/screen/test_editor.py tests/screen/test_guide.py \
-	tests/screen/test_rejects.py tests/screen/test_stories.py
+	tests/screen/test_rejects.py tests/screen/test_stories.py tests/slurm_cluster.py

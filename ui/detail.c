@@ -153,7 +153,10 @@ static void draw_settings(const TaskStatus *task, int y)
     const uint64_t rejected =
         counts_read(task->counts) > 0 ? task->counts.rejected : task->pending.rejected;
     int x = draw_fact(y, MARGIN, "rate", STYLE_BOLD, task->rate);
-    x = draw_fact(y, x, "streams", STYLE_PLAIN, text_count(task->streams).text);
+    x = draw_fact(y, x, task->instances ? "instances" : "streams", STYLE_PLAIN,
+                  text_count(task->streams).text);
+    if (task->instances)
+        x = draw_fact(y, x - CELL_GAP + 1, "of", STYLE_PLAIN, text_count(task->instances).text);
     x = draw_fact(y, x, "rejects", rejected ? STYLE_WARNING : STYLE_PLAIN,
                   text_count(rejected).text);
     if (strcasecmp(task->max_rejects, "unlimited") != 0) {

@@ -57,9 +57,11 @@ static void add_rows(Runs *runs, bool live, RunRow selection)
         const long tasks = run->status.task_count > 1 ? (long)run->status.task_count : 0;
         if (status_has_ended(run->status.state) == live)
             continue;
-        runs->paused_count += run->status.state == STATE_PAUSED;
-        runs->running_count += live && run->status.state != STATE_PAUSED;
-        if (!passes(&run->status, buffer_text(&runs->filter)))
+        const bool counts = !run->status.is_instance;
+        runs->paused_count += counts && run->status.state == STATE_PAUSED;
+        runs->running_count += counts && live && run->status.state != STATE_PAUSED;
+        if ((!counts && runs->filter.length == 0) ||
+            !passes(&run->status, buffer_text(&runs->filter)))
             continue;
         for (long task = RUNS_WHOLE_JOB; task < tasks; task++) {
             if (run == selection.run && task == selection.task)

@@ -196,8 +196,11 @@ static void draw_none(const Rejects *rejects, const RunRow *row, Area area)
     const TaskStatus *task = runs_task_of(row);
     const bool ended = status_has_ended(row->run->status.state);
     const char *text =
-        rejects->index.progress < 1        ? "Reading..."
-        : rejects->total > 0               ? "No cause matches the filter."
+        rejects->index.progress < 1 ? "Reading..."
+        : rejects->total > 0        ? "No cause matches the filter."
+        : task->instances && task->counts.rejected > 0
+            ? "Each instance keeps its own rejects. To list the instances, filter the Jobs screen "
+              "by this job's name."
         : runs_counts_of(row).rejected > 0 ? "The list of rejects is not on record."
         : !ended                           ? "No record has been rejected so far."
         : task->message[0]                 ? task->message

@@ -6,6 +6,7 @@
 #include "run/verb.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { JOB_FLAGS = FLAG_DETACH | FLAG_RESUME | FLAG_AGAIN | FLAG_DRY_RUN | FLAG_JSON };
 
@@ -72,7 +73,10 @@ static void print_flags(unsigned wanted)
 {
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         if (wanted & flags[i].flag)
-            printf("  %-11s %s\n", flags[i].name, flags[i].help);
+            printf("  %-15s %s\n", flags[i].name, flags[i].help);
+    if (wanted & FLAG_DRY_RUN)
+        printf("  %-15s %s\n  %-15s %s\n", "--slurm N", option_get(OPTION_SLURM)->help,
+               "--instance I/N", option_get(OPTION_INSTANCE)->help);
 }
 
 static ExitCode print_command_help(const Command *command)
@@ -163,6 +167,11 @@ static bool sort_words(Call *call, const char *const *words, size_t count, Error
             /* "rate = 50", as a control file has it. */
             const char **key = &sorted[call->word_count - 1];
             *key = arena_printf(&call->arena, "%s=%s", *key ? *key : "", words[++i]);
+        } else if (dashed && i + 1 < count &&
+                   (strcmp(words[i], "--slurm") == 0 || strcmp(words[i], "--instance") == 0)) {
+            sorted[call->word_count++] =
+                arena_printf(&call->arena, "%s=%s", words[i], words[i + 1]);
+            i++;
         } else if (dashed && words[i][2] == '\0') {
             flags_end = true;
         } else if (dashed && !strchr(words[i], '=')) {
@@ -183,6 +192,19 @@ static bool sort_words(Call *call, const char *const *words, size_t count, Error
 static bool asks_for_help(const char *word)
 {
     return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
+}
+
+/* --env=NAME stands for the word in that variable, which others cannot list. */
+static const char **with_variables(const char *const *words, size_t count, Arena *arena)
+{
+    const char **all = ARENA_NEW(arena, const char *, count);
+    for (size_t i = 0; i < count; i++) {
+        const char *value = span_starts_with(span_of(words[i]), "--env=")
+                                ? getenv(words[i] + strlen("--env="))
+                                : NULL;
+        all[i] = value ? value : words[i];
+    }
+    return all;
 }
 
 static ExitCode dispatch(Call *call, const char *const *words, size_t count)
@@ -208,7 +230,7 @@ ExitCode cli_main(const char *const *words, size_t count, Host host)
     if (host.open_console && (count == 0 || (extension && strcasecmp(extension, ".ini") == 0)))
         return host.open_console(NULL, count ? words[0] : NULL);
     Call call = {.host = host};
-    const ExitCode code = dispatch(&call, words, count);
+    const ExitCode code = dispatch(&call, with_variables(words, count, &call.arena), count);
     arena_free(&call.arena);
     if (fflush(stdout) == 0 || code != EXIT_DONE)
         return code;

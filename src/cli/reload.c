@@ -11,6 +11,7 @@
 #include "run/lineage.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -18,6 +19,7 @@ typedef struct {
     Call *call;
     Arena *arena;
     Lineage lineage;
+    bool has_array;
     Buffer control_file;
     Settings settings;
     Diagnostics diagnostics;
@@ -71,6 +73,8 @@ static void gather_settings(Reloader *reloader)
         if (folder_read_launch(lineage->reloads[i].run, reloader->arena, &earlier))
             apply_words(reloader, earlier.words, 2, earlier.word_count);
     }
+    settings_join_array(&reloader->settings, &reloader->diagnostics);
+    reloader->settings.values[OPTION_ARRAY] = (OptionValue){0};
     /* Every record here has been a reject before, and those that still are simply stay. */
     setting_list_apply(&reloader->settings, "max_rejects=unlimited", &reloader->diagnostics);
     apply_words(reloader, reloader->call->words, 1, reloader->call->word_count);
@@ -80,7 +84,7 @@ static TaskSettings *task_for(Reloader *reloader, const TaskSettings *original, 
 {
     static const OptionId left_out[] = {OPTION_TRUNCATE,  OPTION_BEFORE_SQL, OPTION_SKIP,
                                         OPTION_STARTPART, OPTION_ENDPART,    OPTION_PART,
-                                        OPTION_STARTSEQ,  OPTION_ENDSEQ};
+                                        OPTION_STARTSEQ,  OPTION_ENDSEQ,     OPTION_INSTANCE};
     TaskSettings *task = settings_copy_task(&reloader->settings, original);
     for (size_t i = 0; i < COUNT_OF(left_out); i++)
         task->values[left_out[i]] = (OptionValue){0};
@@ -195,7 +199,7 @@ static ExitCode launch_reload(Reloader *reloader)
     Error error;
     if (reloader->diagnostics.count == 0) {
         for (size_t i = 0; i < settings->task_count && i < load->task_count; i++)
-            if (!status_is_extract(&load->tasks[i]) &&
+            if (!status_is_extract(&load->tasks[i]) && !load->tasks[i].instances &&
                 !add_files_of(reloader, settings->tasks[i], &load->tasks[i], &error))
                 return report_error(&error);
         const char **others;
@@ -208,7 +212,7 @@ static ExitCode launch_reload(Reloader *reloader)
         for (size_t i = 0; i < other_count; i++)
             report_line("another range has rejects too: gantry reload %s", others[i]);
         if (reloader->count == 0)
-            return report_nothing(reloader);
+            return reloader->has_array ? EXIT_DONE : report_nothing(reloader);
         settings_replace_tasks(settings, reloader->tasks, reloader->count);
         settings_finish(settings, &reloader->diagnostics);
     }
@@ -218,6 +222,30 @@ static ExitCode launch_reload(Reloader *reloader)
     options.reload_of = load->run;
     return launch_job(reloader->call, settings, &options, reloader->lineage.launch.words[1],
                       &reloader->diagnostics);
+}
+
+/* Each instance of an array is reloaded by itself. False if the job has no array. */
+static bool reload_instances(Call *call, const RunStatus *load, ExitCode *code)
+{
+    bool has_array = false;
+    for (const TaskStatus *task = load->tasks; task < load->tasks + load->task_count; task++) {
+        has_array |= task->instances > 0;
+        for (size_t i = 1; i <= task->instances && task->counts.rejected > 0; i++) {
+            RunStatus instance;
+            ExitCode own = EXIT_DONE;
+            if (!folder_find_instance(load, task, i, &call->arena, &instance)) {
+                report_line(
+                    "the run of instance %zu of %s is not on this machine; reload it where it ran",
+                    i, task->name);
+                own = EXIT_REJECTS;
+            } else if (status_counts(&instance).rejected > 0) {
+                call->words[0] = instance.run;
+                own = cli_reload(call);
+            }
+            *code = MAX(*code, own);
+        }
+    }
+    return has_array;
 }
 
 ExitCode cli_reload(Call *call)
@@ -233,8 +261,11 @@ ExitCode cli_reload(Call *call)
                     call->words[0]);
         return EXIT_REFUSED;
     }
+    ExitCode code = EXIT_DONE;
+    reloader.has_array = reload_instances(call, &reloader.lineage.load, &code);
     gather_settings(&reloader);
-    const ExitCode code = launch_reload(&reloader);
+    const ExitCode own = launch_reload(&reloader);
+    code = MAX(code, own);
     diagnostics_free(&reloader.diagnostics);
     settings_free(&reloader.settings);
     buffer_free(&reloader.control_file);

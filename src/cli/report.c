@@ -121,8 +121,8 @@ static void print_counts(FILE *out, const char *label, Counts counts, const char
 
 static void print_details(FILE *out, const TaskStatus *task)
 {
-    fprintf(out, "    rate %s, streams %zu, max_rejects %s", task->rate, task->streams,
-            task->max_rejects);
+    fprintf(out, "    rate %s, %s %zu, max_rejects %s", task->rate,
+            task->instances ? "running instances" : "streams", task->streams, task->max_rejects);
     for (StatusFile file = 0; file < STATUS_FILE_COUNT; file++)
         fprintf(out, ", %s %s", status_file_name(file), task->files_on[file] ? "on" : "off");
     fputc('\n', out);

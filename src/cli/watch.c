@@ -34,7 +34,8 @@ ExitCode cli_jobs(Call *call)
         Arena arena = {0};
         RunStatus status;
         if (folder_read_status(ids[i], &arena, &status) &&
-            (json || !status_has_ended(status.state) || ++ended <= ENDED_JOBS_LISTED)) {
+            (json || (!status.is_instance &&
+                      (!status_has_ended(status.state) || ++ended <= ENDED_JOBS_LISTED)))) {
             if (json) {
                 char *text = status_to_json(&status);
                 printf("%s%s", listed ? ",\n " : "[", text);
@@ -99,8 +100,13 @@ ExitCode cli_log(Call *call)
     file_read(folder_file(status.run, FOLDER_LOG, &call->arena), LARGEST_LOG, &log);
     fputs(buffer_text(&log), stdout);
     buffer_free(&log);
-    for (size_t i = 0; i < status.task_count; i++)
-        report_rejects(stdout, &status, &status.tasks[i], "", UINT64_MAX);
+    for (const TaskStatus *task = status.tasks; task < status.tasks + status.task_count; task++) {
+        report_rejects(stdout, &status, task, "", UINT64_MAX);
+        RunStatus instance;
+        for (size_t i = 1; i <= task->instances; i++)
+            if (folder_find_instance(&status, task, i, &call->arena, &instance))
+                report_rejects(stdout, &instance, instance.tasks, "", UINT64_MAX);
+    }
     return EXIT_DONE;
 }
 

@@ -12,6 +12,7 @@ typedef enum {
     OPTION_NAME,
     OPTION_PARALLEL,
     OPTION_ON_FAILURE,
+    OPTION_ARRAY,
     OPTION_TARGET,
     OPTION_TABLE,
     OPTION_SOURCE,
@@ -55,6 +56,9 @@ typedef enum {
     OPTION_STARTPART,
     OPTION_ENDPART,
     OPTION_PART,
+    OPTION_INSTANCE,
+    OPTION_SLURM,
+    OPTION_SLURM_ARGS,
     OPTION_STREAMS,
     OPTION_RETRIES,
     OPTION_LEDGER,
@@ -99,6 +103,7 @@ typedef enum {
     SYNTAX_PLACE,
     SYNTAX_LINE,
     SYNTAX_DURATION,
+    SYNTAX_INSTANCE,
 } OptionSyntax;
 
 typedef struct {
@@ -121,7 +126,7 @@ typedef struct {
     bool given;       /* by the operator, not by default */
     bool typed;       /* on the command line */
     int64_t number; /* a boolean, count, size, character (-1 for none), or the place of a choice */
-    int64_t last;   /* of a place, whose first is `number` */
+    int64_t last;   /* of a place, whose first is `number`; the count of instances */
     const Zone *zone; /* once the settings are finished */
     double amount;    /* a limit, a rate per second, or seconds */
     Unit unit;

@@ -155,6 +155,15 @@ const char *option_name_of_mark(const char *mark)
     return NULL;
 }
 
+static bool parse_instance(const char *text, OptionValue *value)
+{
+    char *end;
+    value->number = strtoll(text, &end, 10);
+    value->last = *end == '/' ? strtoll(end + 1, &end, 10) : 0;
+    return !*end && value->number >= 1 && value->number <= value->last &&
+           value->last <= OPTION_MOST_PARTITIONS;
+}
+
 static bool parse_place(const char *text, OptionValue *value)
 {
     enum { LAST_POSITION = 512 << 20 };
@@ -283,6 +292,8 @@ static const char *parse(const Option *option, const char *folder, Arena *arena,
     case SYNTAX_LINE:
         return text[0] && !strpbrk(text, "\r\n") ? NULL
                                                  : "one line of text, with no record separator";
+    case SYNTAX_INSTANCE:
+        return parse_instance(text, value) ? NULL : "I/N, with I from 1 to N, and N at most 256";
     case SYNTAX_DURATION:
         return parse_duration(span_of(text), value)
                    ? NULL

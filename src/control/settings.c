@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 #include "base/path.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 OptionValue settings_default(Settings *settings, OptionId id)
@@ -97,6 +98,17 @@ PartRange settings_range(const TaskSettings *task)
         return (PartRange){0, OPTION_MOST_PARTITIONS, false};
     return (PartRange){start->given ? (size_t)start->number - 1 : 0,
                        (size_t)(end->given ? end : &values[OPTION_PARTITIONS])->number, true};
+}
+
+ShortText settings_range_name(PartRange range)
+{
+    ShortText name;
+    if (range.first + 1 == range.end)
+        snprintf(name.text, sizeof name.text, "p%zu", range.end);
+    else
+        snprintf(name.text, sizeof name.text, "p%u-%u", (unsigned)range.first + 1,
+                 (unsigned)range.end);
+    return name;
 }
 
 bool settings_prepare(Settings *settings, const Setting *setting, const char *folder,

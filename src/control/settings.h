@@ -1,6 +1,7 @@
 /* A job's settings, and the one way to change them. */
 #pragma once
 
+#include "base/text.h"
 #include "control/diagnostics.h"
 #include "control/option.h"
 
@@ -67,6 +68,11 @@ const OptionValue *settings_of_column(const TaskSettings *task, const ColumnSett
 
 /* Without a range, it covers any number of partitions. */
 PartRange settings_range(const TaskSettings *task);
+/* p5 or p1-4. */
+ShortText settings_range_name(PartRange range);
+/* Parts of settings_finish. The first leaves an instance of an array only its own task. */
+void settings_join_array(Settings *settings, Diagnostics *diagnostics);
+void settings_place_instance(Settings *settings, TaskSettings *task, Diagnostics *diagnostics);
 
 /* Paths in the value are taken from `folder`. */
 bool settings_prepare(Settings *settings, const Setting *setting, const char *folder,

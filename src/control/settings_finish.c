@@ -126,10 +126,9 @@ static void check_range(const TaskSettings *task, Diagnostics *diagnostics)
             range.first + 1, range.end);
     if (values[OPTION_TRUNCATE].number || values[OPTION_BEFORE_SQL].text ||
         values[OPTION_AFTER_SQL].text)
-        diagnostics_add(
-            diagnostics, task->line,
-            "truncate, before_sql and after_sql cannot go with startpart, endpart or part, "
-            "since each instance would do them");
+        diagnostics_add(diagnostics, task->line,
+                        "truncate, before_sql and after_sql cannot go with a range of partitions, "
+                        "since each instance would do them");
 }
 
 static void check_operation(const TaskSettings *task, Diagnostics *diagnostics)
@@ -230,9 +229,11 @@ static void load_zone(OptionValue *value, const OptionValue **last, Arena *arena
 void settings_finish(Settings *settings, Diagnostics *diagnostics)
 {
     const OptionValue *zone = NULL;
+    settings_join_array(settings, diagnostics);
     for (size_t i = 0; i < settings->task_count; i++) {
         OptionValue *values = settings->tasks[i]->values;
         drop_foreign_settings(settings, settings->tasks[i], diagnostics);
+        settings_place_instance(settings, settings->tasks[i], diagnostics);
         load_zone(&values[OPTION_TIME_ZONE], &zone, &settings->arena);
         for (size_t j = 0; j < settings->tasks[i]->column_count; j++)
             load_zone(&settings->tasks[i]->columns[j]->values[OPTION_TIME_ZONE], &zone,

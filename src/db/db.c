@@ -133,27 +133,6 @@ bool db_refuse_claim(Error *error)
     return false;
 }
 
-const DbTable *db_define_own_table(const Db *db, const DbTable *missing, const DbOwnColumn *columns,
-                                   size_t count, size_t key_count, Arena *arena)
-{
-    DbTable *table = ARENA_NEW(arena, DbTable, 1);
-    *table = (DbTable){missing->name,
-                       missing->sql_name,
-                       .columns = ARENA_NEW(arena, DbColumn, count),
-                       .column_count = count,
-                       .keys = ARENA_NEW(arena, DbKey, 1),
-                       .key_count = 1};
-    table->keys[0] = (DbKey){ARENA_NEW(arena, size_t, key_count), key_count, .primary = true};
-    for (size_t i = 0; i < count; i++) {
-        const Type type = type_of(columns[i].kind);
-        table->columns[i] = db->driver->define_column(db, columns[i].name, &type, arena);
-        table->columns[i].declared = arena_printf(arena, "%s NOT NULL", table->columns[i].declared);
-        if (i < key_count)
-            table->keys[0].columns[i] = i;
-    }
-    return table;
-}
-
 const char *db_create_table_sql(const DbTable *table, Arena *arena)
 {
     const DbKey key = table->key_count > 0 ? table->keys[0] : (DbKey){0};

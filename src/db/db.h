@@ -69,6 +69,7 @@ typedef struct {
     const char *identity; /* the same for every spelling of the name */
     bool exists;
     bool creatable;            /* if it does not exist */
+    bool is_clustered;         /* its rows are stored in the order of their key */
     bool unreadable;           /* this role may write rows, but not see them all */
     const char *unloadable;    /* what it is and what to do, if it cannot be loaded; else NULL */
     const char *order_matters; /* why rows can affect each other, keys aside; else NULL */
@@ -264,9 +265,19 @@ typedef struct {
     TypeKind kind;
 } DbOwnColumn;
 
-/* One of gantry's own tables, with the name of `missing`. Its key is its first columns. */
-const DbTable *db_define_own_table(const Db *db, const DbTable *missing, const DbOwnColumn *columns,
-                                   size_t count, size_t key_count, Arena *arena);
+/* One of gantry's own tables. Its key is its first columns. */
+typedef struct {
+    const DbOwnColumn *columns;
+    size_t column_count, key_count;
+} DbOwnTable;
+
+const char *db_own_table_sql(const Db *db, const DbTable *missing, DbOwnTable own, Arena *arena);
+bool db_create_own_table(Db *db, DbTable *missing, DbOwnTable own, Error *error);
+/* In `sql`, "@" stands for the table's name. While that is missing, it does nothing. */
+bool db_query_own(Db *db, const DbTable *table, const char *sql, const char *const *parameters,
+                  Arena *arena, DbResult *result, Error *error);
+ShortText db_digits(uint64_t number);
+uint64_t db_number(const DbResult *result, size_t row, size_t column);
 const char *db_create_table_sql(const DbTable *table, Arena *arena);
 /* If another run has just created it, the error is transient. */
 bool db_create_table(Db *db, const DbTable *table, Error *error);

@@ -1,12 +1,9 @@
 #include "db/ledger.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <time.h>
 
-/* The first four are the key. */
 static const DbOwnColumn columns[] = {
     {"target_table", TYPE_TEXT}, {"operation", TYPE_TEXT},      {"source_hash", TYPE_TEXT},
     {"part", TYPE_INTEGER},      {"version", TYPE_INTEGER},     {"partitions", TYPE_INTEGER},
@@ -16,7 +13,7 @@ static const DbOwnColumn columns[] = {
     {"loaded", TYPE_INTEGER},    {"rejected", TYPE_INTEGER},    {"skipped", TYPE_INTEGER},
     {"done", TYPE_INTEGER},      {"emptied", TYPE_INTEGER},     {"updated", TYPE_TEXT}};
 
-enum { KEY_COLUMNS = 4 };
+static const DbOwnTable definition = {columns, COUNT_OF(columns), .key_count = 4};
 
 /* In each statement, "@" stands for the ledger's name. */
 
@@ -51,13 +48,6 @@ typedef enum {
 
 enum { MOST_PARTITIONS = 65536 };
 
-static ShortText digits(uint64_t number)
-{
-    ShortText out;
-    snprintf(out.text, sizeof out.text, "%" PRIu64, number);
-    return out;
-}
-
 static ShortText utc_now(void)
 {
     ShortText out;
@@ -67,28 +57,13 @@ static ShortText utc_now(void)
     return out;
 }
 
-static const char *named(const Ledger *ledger, const char *sql, Arena *arena)
-{
-    const size_t at = strcspn(sql, "@");
-    return arena_printf(arena, "%.*s%s%s", (int)at, sql, ledger->store.sql_name, sql + at + 1);
-}
-
-static bool query(const Ledger *ledger, Db *db, const char *sql, const char *const *parameters,
-                  Arena *arena, DbResult *result, Error *error)
-{
-    *result = (DbResult){0};
-    return !ledger->store.exists ||
-           db->driver->query(db, named(ledger, sql, arena), parameters, arena, result, error) ||
-           (error->code != EXIT_STOPPED &&
-            error_context(error, "the ledger %s", ledger->store.name));
-}
-
 static bool change(const Ledger *ledger, const char *sql, const char *const *parameters,
                    Error *error)
 {
     Arena arena = {0};
     DbResult result;
-    const bool ok = query(ledger, ledger->db, sql, parameters, &arena, &result, error);
+    const bool ok =
+        db_query_own(ledger->db, &ledger->store, sql, parameters, &arena, &result, error);
     arena_free(&arena);
     return ok;
 }
@@ -112,35 +87,21 @@ Position ledger_lowest(const Ledger *ledger, const LedgerEntry *entry)
 
 const char *ledger_create_sql(const Ledger *ledger, Arena *arena)
 {
-    return db_create_table_sql(db_define_own_table(ledger->db, &ledger->store, columns,
-                                                   COUNT_OF(columns), KEY_COLUMNS, arena),
-                               arena);
+    return db_own_table_sql(ledger->db, &ledger->store, definition, arena);
 }
 
 bool ledger_create(Ledger *ledger, Error *error)
 {
-    ledger->store.exists = true;
-    Arena arena = {0};
-    const bool ok = db_create_table(ledger->db,
-                                    db_define_own_table(ledger->db, &ledger->store, columns,
-                                                        COUNT_OF(columns), KEY_COLUMNS, &arena),
-                                    error);
-    arena_free(&arena);
-    return ok;
-}
-
-static uint64_t number_at(const DbResult *rows, size_t row, FoundColumn column)
-{
-    return strtoull(db_cell(rows, row, column), NULL, 10);
+    return db_create_own_table(ledger->db, &ledger->store, definition, error);
 }
 
 static LedgerEntry start_entry(const DbResult *rows, size_t row, Arena *arena)
 {
-    const size_t count = (size_t)MIN(number_at(rows, row, AT_PARTITIONS), MOST_PARTITIONS);
+    const size_t count = (size_t)MIN(db_number(rows, row, AT_PARTITIONS), MOST_PARTITIONS);
     return (LedgerEntry){
         .source_path = db_cell(rows, row, AT_PATH),
         .source_hash = db_cell(rows, row, AT_HASH),
-        .source_size = number_at(rows, row, AT_SIZE),
+        .source_size = db_number(rows, row, AT_SIZE),
         .first_record = db_cell(rows, row, AT_FIRST_RECORD),
         .layout = db_cell(rows, row, AT_LAYOUT),
         .done = true,
@@ -152,24 +113,24 @@ static LedgerEntry start_entry(const DbResult *rows, size_t row, Arena *arena)
 
 static void add_row(const Ledger *ledger, const DbResult *rows, size_t row, LedgerEntry *entry)
 {
-    const uint64_t part = number_at(rows, row, AT_PART) - 1;
-    entry->all_done &= number_at(rows, row, AT_DONE) != 0;
+    const uint64_t part = db_number(rows, row, AT_PART) - 1;
+    entry->all_done &= db_number(rows, row, AT_DONE) != 0;
     if (part < ledger->first || part >= MIN(ledger->end, entry->partition_count)) {
         entry->rows_elsewhere |=
-            number_at(rows, row, AT_LOADED) > 0 && !number_at(rows, row, AT_EMPTIED);
+            db_number(rows, row, AT_LOADED) > 0 && !db_number(rows, row, AT_EMPTIED);
         return;
     }
     if (!entry->load_id || strcmp(db_cell(rows, row, AT_LOAD_ID), entry->load_id) > 0) {
         entry->load_id = db_cell(rows, row, AT_LOAD_ID);
         entry->run = db_cell(rows, row, AT_RUN);
-        entry->file = (uint32_t)number_at(rows, row, AT_FILE);
+        entry->file = (uint32_t)db_number(rows, row, AT_FILE);
     }
-    entry->done &= number_at(rows, row, AT_DONE) != 0;
-    entry->emptied |= number_at(rows, row, AT_EMPTIED) != 0;
+    entry->done &= db_number(rows, row, AT_DONE) != 0;
+    entry->emptied |= db_number(rows, row, AT_EMPTIED) != 0;
     entry->partitions[part] = (Checkpoint){
-        {number_at(rows, row, AT_OFFSET), number_at(rows, row, AT_LINE)},
-        {number_at(rows, row, AT_LOADED), number_at(rows, row, AT_REJECTED),
-         number_at(rows, row, AT_SKIPPED)},
+        {db_number(rows, row, AT_OFFSET), db_number(rows, row, AT_LINE)},
+        {db_number(rows, row, AT_LOADED), db_number(rows, row, AT_REJECTED),
+         db_number(rows, row, AT_SKIPPED)},
     };
 }
 
@@ -186,17 +147,17 @@ bool ledger_find(const Ledger *ledger, const char *source_hash, const char *sour
                  Arena *arena, LedgerEntry **entries, size_t *count, Error *error)
 {
     DbResult rows;
-    if (!query(ledger, ledger->db,
-               source_hash ? FIND_SQL
-                   " AND (source_hash = ? OR source_path = ?) ORDER BY source_hash"
-                           : FIND_SQL " ORDER BY source_hash",
-               DB_PARAMETERS(ledger->table->identity, ledger->operation, source_hash, source_path),
-               arena, &rows, error))
+    if (!db_query_own(
+            ledger->db, &ledger->store,
+            source_hash ? FIND_SQL " AND (source_hash = ? OR source_path = ?) ORDER BY source_hash"
+                        : FIND_SQL " ORDER BY source_hash",
+            DB_PARAMETERS(ledger->table->identity, ledger->operation, source_hash, source_path),
+            arena, &rows, error))
         return false;
     LedgerEntry *found = *entries = ARENA_NEW(arena, LedgerEntry, rows.row_count);
     *count = 0;
     for (size_t row = 0; row < rows.row_count; row++) {
-        if (number_at(&rows, row, AT_VERSION) > LEDGER_VERSION)
+        if (db_number(&rows, row, AT_VERSION) > LEDGER_VERSION)
             return error_refuse(error, "a newer gantry wrote the ledger's rows for this table");
         if (row == 0 || strcmp(db_cell(&rows, row, AT_HASH), db_cell(&rows, row - 1, AT_HASH)) != 0)
             found[(*count)++] = start_entry(&rows, row, arena);
@@ -212,8 +173,8 @@ bool ledger_drop(const Ledger *ledger, const char *source_hash, bool every_range
 {
     return change(ledger, "DELETE FROM @" OF_FILE IN_RANGE,
                   DB_PARAMETERS(ledger->table->identity, ledger->operation, source_hash,
-                                digits(every_range ? 0 : ledger->first).text,
-                                digits(every_range ? MOST_PARTITIONS : ledger->end).text),
+                                db_digits(every_range ? 0 : ledger->first).text,
+                                db_digits(every_range ? MOST_PARTITIONS : ledger->end).text),
                   error);
 }
 
@@ -236,20 +197,21 @@ bool ledger_claim(const Ledger *ledger, LedgerEntry *entry, Position start, Erro
     bool ok =
         change(ledger, "UPDATE @ SET load_id = ?, done = 0" OF_FILE IN_RANGE " AND load_id <> ?",
                DB_PARAMETERS(entry->load_id, ledger->table->identity, ledger->operation,
-                             entry->source_hash, digits(ledger->first).text,
-                             digits(ledger->end).text, entry->load_id),
+                             entry->source_hash, db_digits(ledger->first).text,
+                             db_digits(ledger->end).text, entry->load_id),
                error);
     for (size_t i = ledger->first; ok && i < MIN(ledger->end, entry->partition_count); i++) {
         if (entry->partitions[i].next.line > 0)
             continue;
         entry->partitions[i].next = start;
         ok = change(ledger, insert_sql,
-                    DB_PARAMETERS(
-                        digits(LEDGER_VERSION).text, ledger->table->identity, ledger->operation,
-                        entry->source_hash, digits(i + 1).text, digits(entry->partition_count).text,
-                        entry->source_path, digits(entry->source_size).text, entry->first_record,
-                        entry->layout, entry->load_id, digits(entry->file).text, entry->run,
-                        digits(start.offset).text, digits(start.line).text, utc_now().text),
+                    DB_PARAMETERS(db_digits(LEDGER_VERSION).text, ledger->table->identity,
+                                  ledger->operation, entry->source_hash, db_digits(i + 1).text,
+                                  db_digits(entry->partition_count).text, entry->source_path,
+                                  db_digits(entry->source_size).text, entry->first_record,
+                                  entry->layout, entry->load_id, db_digits(entry->file).text,
+                                  entry->run, db_digits(start.offset).text,
+                                  db_digits(start.line).text, utc_now().text),
                     error);
     }
     return ok;
@@ -264,14 +226,15 @@ bool ledger_advance(const Ledger *ledger, Db *db, LedgerEntry *entry, size_t par
     Arena arena = {0};
     DbResult result;
     const bool ok =
-        query(ledger, db, sql,
-              DB_PARAMETERS(digits(to.next.offset).text, digits(to.next.line).text,
-                            digits(to.counts.loaded).text, digits(to.counts.rejected).text,
-                            digits(to.counts.skipped).text, entry->run, utc_now().text,
-                            ledger->table->identity, ledger->operation, entry->source_hash,
-                            digits(partition + 1).text, entry->load_id,
-                            digits(entry->partitions[partition].next.offset).text),
-              &arena, &result, error) &&
+        db_query_own(db, &ledger->store, sql,
+                     DB_PARAMETERS(db_digits(to.next.offset).text, db_digits(to.next.line).text,
+                                   db_digits(to.counts.loaded).text,
+                                   db_digits(to.counts.rejected).text,
+                                   db_digits(to.counts.skipped).text, entry->run, utc_now().text,
+                                   ledger->table->identity, ledger->operation, entry->source_hash,
+                                   db_digits(partition + 1).text, entry->load_id,
+                                   db_digits(entry->partitions[partition].next.offset).text),
+                     &arena, &result, error) &&
         (result.changed == 1 || !ledger->store.exists ||
          error_fail(error, "another run has changed this load's rows in the ledger %s",
                     ledger->store.name));
@@ -285,9 +248,12 @@ bool ledger_mark_done(const Ledger *ledger, const char *load_id, const char *run
     Arena arena = {0};
     DbResult result;
     const bool ok =
-        query(ledger, ledger->db,
-              "UPDATE @ SET done = 1, run = ? WHERE target_table = ? AND load_id = ? AND done = 0",
-              DB_PARAMETERS(run, ledger->table->identity, load_id), &arena, &result, error) &&
+        db_query_own(ledger->db, &ledger->store,
+                     "UPDATE @ SET done = 1, run = ? WHERE target_table = ? AND load_id = ? AND "
+                     "done = 0" IN_RANGE,
+                     DB_PARAMETERS(run, ledger->table->identity, load_id,
+                                   db_digits(ledger->first).text, db_digits(ledger->end).text),
+                     &arena, &result, error) &&
         (result.changed > 0 || !ledger->store.exists ||
          error_fail(error, "another run has finished this load"));
     arena_free(&arena);

@@ -125,7 +125,7 @@ bool maria_describe(Db *base, const char *written, Arena *arena, DbTable *table,
          !base->driver->query(base, table_sql, DB_PARAMETERS(database, name.folded), arena, &found,
                               error)))
         return false;
-    *table = (DbTable){.exists = found.row_count > 0};
+    *table = (DbTable){.exists = found.row_count > 0, .is_clustered = true};
     const char *const *names = DB_PARAMETERS(table->exists ? db_cell(&found, 0, 0) : database,
                                              table->exists ? db_cell(&found, 0, 1) : name.exact);
     db_name_table(table, names[0], names[1], arena);

@@ -41,12 +41,12 @@ typedef struct {
 typedef struct {
     KnownRefusal *known; /* the next attempt rejects these without asking again */
     size_t known_count, known_capacity;
-    bool one_by_one;    /* there has been one, so every refusal must name its record */
-    bool learned;       /* the last attempt ended on one, which is no reason to back off */
-    bool is_replay;     /* this attempt follows such an end */
-    bool progressed;    /* the last attempt committed records */
-    bool told;          /* the operator has heard the plan */
-    const char *own_id; /* what a load is called if this run begins it */
+    bool one_by_one;     /* there has been one, so every refusal must name its record */
+    atomic_bool learned; /* the last attempt ended on one, which is no reason to back off */
+    bool is_replay;      /* this attempt follows such an end */
+    bool progressed;     /* the last attempt committed records */
+    bool told;           /* the operator has heard the plan */
+    const char *own_id;  /* what a load is called if this run begins it */
 } Hindsight;
 
 struct Attempt {

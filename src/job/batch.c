@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "job/feed.h"
+#include "job/follower.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -201,12 +202,28 @@ static bool conclude(Batch *batch, bool committed, Error *error)
     return ok;
 }
 
+static bool share_rejects(Batch *batch, Error *error)
+{
+    Attempt *attempt = batch->attempt;
+    uint64_t count = 0;
+    FOR_EACH_PARTITION(partition, batch)
+    count += batch->uncommitted[partition].rejected;
+    bool has_passed_limit = false;
+    const bool ok =
+        count == 0 || !attempt->task->follower ||
+        follower_count_rejects(attempt->task, batch->db, count, &has_passed_limit, error);
+    if (has_passed_limit)
+        attempt->hindsight->learned = true;
+    return ok;
+}
+
 bool batch_commit_last(Batch *batch, Error *error)
 {
     Attempt *attempt = batch->attempt;
     if (!batch->open)
         return true;
-    if (!batch_record(batch, error) || (batch->db && !write_journal(batch, true, error)))
+    if (!batch_record(batch, error) ||
+        (batch->db && !(write_journal(batch, true, error) && share_rejects(batch, error))))
         return false;
     if (batch->stream == 0 && attempt->is_new)
         attempt->is_new = false; /* a COMMIT that fails may still have landed */

@@ -135,6 +135,21 @@ static void show_survey(Task *task, const Survey *survey, Arena *arena)
     task_show_progress(task, progress);
 }
 
+static bool check_array(const Task *task, const Survey *survey, Error *error)
+{
+    if (!task_leads_array(task))
+        return true;
+    if (!survey->ledger.db->driver->is_server || task_pipe(task))
+        return error_refuse(error, "slurm needs a server as the target, and files as the source");
+    const bool has_key = survey->table->key_count > 0 || task_option(task, OPTION_KEY)->text;
+    if (has_key && task_option(task, OPTION_TRANSFORM)->text)
+        return error_refuse(error,
+                            "with a plug-in, a table with a key cannot be loaded by instances");
+    return !survey_lacks_ledger(survey) ||
+           error_refuse(error,
+                        "slurm needs the ledger, which this role can neither create nor read");
+}
+
 bool check_task(Task *task, Error *error)
 {
     Db *db = task_connect(task, DB_INSPECT, error);
@@ -144,11 +159,12 @@ bool check_task(Task *task, Error *error)
     Survey survey = {0};
     const bool found = survey_look(&survey, task, db, &arena, error);
     survey.will_be_truncated = found && is_truncated_earlier(task, &survey);
-    const bool ok =
-        found && hash_sources(task, error) && (!task->reload || reload_check(task, error)) &&
-        claim_load(task, &survey, &arena, error) && survey_select(&survey, NULL, &arena, error) &&
-        check_plans(task, &survey, error) && check_hooks(task, db, error) &&
-        check_status_files(task, error) && transform_open(task, error);
+    const bool ok = found && check_array(task, &survey, error) && hash_sources(task, error) &&
+                    (!task->reload || reload_check(task, error)) &&
+                    claim_load(task, &survey, &arena, error) &&
+                    survey_select(&survey, NULL, &arena, error) &&
+                    check_plans(task, &survey, error) && check_hooks(task, db, error) &&
+                    check_status_files(task, error) && transform_open(task, error);
     if (ok)
         show_survey(task, &survey, &arena);
     task->will_truncate = ok && task_option(task, OPTION_TRUNCATE)->number &&

@@ -2,9 +2,11 @@
 
 #include "base/clock.h"
 #include "base/thread.h"
+#include "job/array.h"
 #include "job/check.h"
 #include "job/extract.h"
 #include "job/feed.h"
+#include "job/follower.h"
 #include "job/load.h"
 #include "job/monitor.h"
 #include "job/transform.h"
@@ -36,6 +38,7 @@ static void init_task(Job *job, size_t index)
     task->status = &job->status.tasks[index];
     task->reload = job->options.reloads ? &job->options.reloads[index] : NULL;
     task->range = settings_range(task->settings);
+    task->rate_sharers = (size_t)MAX(task_option(task, OPTION_INSTANCE)->last, 1);
     memcpy(task->at_start, task->settings->values, sizeof task->at_start);
     const bool loads = task->settings->kind == TASK_LOAD;
     const char *table = loads || task_option(task, OPTION_QUERY)->text
@@ -58,6 +61,7 @@ static void init_task(Job *job, size_t index)
         .held_back = "",
         .seconds_left = -1,
         .streams = 1,
+        .instances = task_leads_array(task) ? (size_t)task_option(task, OPTION_SLURM)->number : 0,
     };
 }
 
@@ -78,6 +82,7 @@ Job *job_new(Settings *settings, const JobOptions *options, JobObserver observer
         .pid = getpid(),
         .started = clock_wall(),
         .dry_run = options->dry_run,
+        .is_instance = settings->values[OPTION_ARRAY].text,
         .reload_of = options->reloads ? options->reload_of : "",
         .tasks = ARENA_NEW(&job->arena, TaskStatus, settings->task_count),
         .task_count = settings->task_count,
@@ -145,10 +150,14 @@ static void *run_task(void *context)
     Task *task = context;
     Job *job = task->job;
     Error error = {0};
-    const bool loads = task->settings->kind == TASK_LOAD;
-    const bool ok =
-        loads ? transform_close(task, feed_close(task, load_run(task, &error), &error), &error)
-              : extract_run(task, &error);
+    follower_start(task);
+    const bool ok = task->settings->kind == TASK_EXTRACT
+                        ? extract_run(task, &error)
+                        : transform_close(task,
+                                          task_leads_array(task)
+                                              ? array_run(task, &error)
+                                              : feed_close(task, load_run(task, &error), &error),
+                                          &error);
 
     pthread_mutex_lock(&job->lock);
     TaskStatus *status = task->status;
@@ -169,6 +178,7 @@ static void *run_task(void *context)
     pthread_cond_broadcast(&job->changed);
     pthread_mutex_unlock(&job->lock);
 
+    follower_stop(task, code, status->message);
     if (!ok)
         task_log(task, false, "%s", error.message);
     task_log(task, false, "%s: %s %s, %s rejected, %s skipped",

@@ -7,74 +7,16 @@
 #include "job/recovery.h"
 #include "job/reload.h"
 #include "job/retry.h"
+#include "job/target.h"
 
 #include <stdlib.h>
-
-static bool run_hook(const Attempt *attempt, OptionId hook, Error *error)
-{
-    const char *sql = task_option(attempt->task, hook)->text;
-    if (!sql)
-        return true;
-    task_log(attempt->task, false, "running %s", option_get(hook)->name);
-    return attempt->db->driver->run_script(attempt->db, sql, error) ||
-           error_context(error, "%s", option_get(hook)->name);
-}
-
-static bool create_missing_ledger(Survey *survey, Error *error)
-{
-    return survey->ledger.store.exists || survey_lacks_ledger(survey) ||
-           ledger_create(&survey->ledger, error);
-}
-
-/* All of this commits with the first batch, or not at all. */
-static bool prepare_target(Attempt *attempt, Error *error)
-{
-    Task *task = attempt->task;
-    Db *db = attempt->db;
-    Survey *survey = &attempt->survey;
-    /* before_sql may make or change the table. */
-    if ((task_option(task, OPTION_BEFORE_SQL)->text &&
-         !(run_hook(attempt, OPTION_BEFORE_SQL, error) &&
-           survey_look(survey, task, db, &attempt->arena, error))) ||
-        !create_missing_ledger(survey, error))
-        return false;
-    /* From here on, a resume knows the load's files as those that no other load has finished. */
-    for (const Step *step = survey->selection.steps;
-         step < survey->selection.steps + survey->selection.step_count; step++)
-        if (step->entry &&
-            !ledger_drop(&survey->ledger, step->entry->source_hash, step->is_stale, error))
-            return false;
-    const DbTable *table = survey->table;
-    if (!task_option(task, OPTION_TRUNCATE)->number)
-        return !table->exists || table->unreadable || ledger_mark_emptied(&survey->ledger, error);
-    return (!table->exists || db->driver->truncate(db, table, error) ||
-            error_context(error, "cannot truncate %s", table->name)) &&
-           ledger_forget(&survey->ledger, error);
-}
-
-/* A server's ledger is made in a transaction of its own, or a long first one would hold up all
- * others. */
-static bool look_at_target(Attempt *attempt, Error *error)
-{
-    Db *db = attempt->db;
-    Survey *survey = &attempt->survey;
-    if (attempt_is_dry(attempt))
-        return survey_look(survey, attempt->task, db, &attempt->arena, error);
-    if (db->driver->is_server && !(survey_look(survey, attempt->task, db, &attempt->arena, error) &&
-                                   /* If another run creates it first, the next look finds it. */
-                                   (create_missing_ledger(survey, error) || error->transient)))
-        return false;
-    return db->driver->begin(db, error) &&
-           (!db->driver->is_server || survey_claim(survey, db, true, &attempt->arena, error)) &&
-           survey_look(survey, attempt->task, db, &attempt->arena, error);
-}
 
 static bool begin_load(Attempt *attempt, Error *error)
 {
     Task *task = attempt->task;
     Survey *survey = &attempt->survey;
     Hindsight *hindsight = attempt->hindsight;
-    if (!look_at_target(attempt, error) ||
+    if (!target_look(survey, task, attempt->db, &attempt->arena, error) ||
         !survey_select(survey, hindsight->own_id, &attempt->arena, error))
         return false;
     if (!hindsight->told)
@@ -91,7 +33,7 @@ static bool begin_load(Attempt *attempt, Error *error)
     attempt->loaded = counts.loaded;
     attempt->rejected = counts.rejected;
     task_show_progress(task, &attempt->progress);
-    return (resumed || attempt_is_dry(attempt) || prepare_target(attempt, error)) &&
+    return (resumed || attempt_is_dry(attempt) || target_prepare(survey, error)) &&
            recovery_open(attempt, counts, error);
 }
 
@@ -154,7 +96,7 @@ static bool end_load(Attempt *attempt, Error *error)
     /* If after_sql fails, the rows stay, and a resume has only that to do. */
     return (!task_option(attempt->task, OPTION_AFTER_SQL)->text || batch_commit(batch, error)) &&
            batch_open(batch, error) && move_sequences(attempt, error) &&
-           run_hook(attempt, OPTION_AFTER_SQL, error) &&
+           target_run_hook(&attempt->survey, OPTION_AFTER_SQL, error) &&
            ledger_mark_done(&attempt->survey.ledger, attempt->load_id,
                             attempt->task->job->folder.id, error) &&
            batch_commit_last(batch, error);

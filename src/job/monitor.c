@@ -41,8 +41,8 @@ typedef struct {
 static const char *busiest(const Task *task, const Sample *now, const Sample *then)
 {
     static const char *const names[ACTIVITY_COUNT] = {
-        "the database",   "the source", "parsing",         "a lock",
-        "the rate limit", "formatting", "the destination", "the plug-in"};
+        "the database", "the source",      "parsing",     "a lock",        "the rate limit",
+        "formatting",   "the destination", "the plug-in", "Slurm's queue", "its instances"};
     const double period = now->time - then->time;
     if (now->seconds_spent[ACTIVITY_LOCK] - then->seconds_spent[ACTIVITY_LOCK] > period / 2)
         return names[ACTIVITY_LOCK];

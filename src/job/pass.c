@@ -5,6 +5,7 @@
 #include "job/feed.h"
 #include "job/status_output.h"
 #include "job/stream.h"
+#include "job/target.h"
 
 #include <sys/param.h>
 
@@ -96,8 +97,7 @@ static bool enter_in_ledger(Attempt *attempt, const Step *step, Error *error)
     if (survey_is_finished(&attempt->survey, step))
         return true;
     return batch_open(attempt->batches[0], error) &&
-           (plan->table->exists || (db_create_table(attempt->db, plan->table, error) &&
-                                    ledger_mark_emptied(ledger, error))) &&
+           target_create_table(&attempt->survey, plan, error) &&
            (step->resumes || !step->entry ||
             ledger_drop(ledger, step->entry->source_hash, false, error)) &&
            ledger_claim(ledger, &attempt->entry, plan->layout.data, error);

@@ -49,9 +49,11 @@ static uint64_t rejects_allowed(const Slicer *slicer)
         pthread_mutex_unlock(&attempt->lock);
         return allowed;
     }
-    return limit_on_the_way(limit, attempt->read,
-                            attempt->bytes_before + slicer->batch->next.offset,
-                            attempt->progress.bytes_total);
+    const uint64_t allowed =
+        limit_on_the_way(limit, attempt->read, attempt->bytes_before + slicer->batch->next.offset,
+                         attempt->progress.bytes_total);
+    const uint64_t elsewhere = limit->unit == UNIT_PLAIN ? attempt->task->rejected_elsewhere : 0;
+    return allowed - MIN(allowed, elsewhere);
 }
 
 static uint64_t rejects_left(const Slicer *slicer)

@@ -20,9 +20,9 @@ const char *status_output_path(const Task *task, StatusFile file, size_t group, 
         return arena_printf(arena, "%.*s%s", (int)(strlen(task->reload->path) - strlen("ERR")),
                             task->reload->path, status_file_name(file));
     if (range.given)
-        name = range.first + 1 == range.end
-                   ? arena_printf(arena, "%s.p%zu", name, range.end)
-                   : arena_printf(arena, "%s.p%zu-%zu", name, range.first + 1, range.end);
+        name = arena_printf(arena, "%s.%s", name, settings_range_name(range).text);
+    else if (task_leads_array(task))
+        name = arena_printf(arena, "%s.p*", name);
     if (group > 0 && file != STATUS_MES)
         name = arena_printf(arena, "%s.%zu", name, group + 1);
     return path_join(arena, task_option(task, OPTION_STATUS_DIR)->text,

@@ -44,7 +44,8 @@ const char *survey_ledger_path(const Source *source, Arena *arena)
 const char *survey_load_name(const Survey *survey, Arena *arena)
 {
     const Task *task = survey->task;
-    return arena_printf(arena, "%s\n%s\n%s", survey->table->identity, survey->ledger.operation,
+    return arena_printf(arena, "%s%s\n%s\n%s", task_leads_array(task) ? "array of " : "",
+                        survey->table->identity, survey->ledger.operation,
                         task->sources.is_glob || task->reload || task_pipe(task) == PIPE_NAMED
                             ? path_canonical(arena, task_option(task, OPTION_SOURCE)->text)
                             : task->sources.files[0].hash.hex);

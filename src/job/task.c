@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -50,6 +51,13 @@ unsigned task_read_orders(Task *task, Orders *orders)
     };
     for (StatusFile file = 0; file < STATUS_FILE_COUNT; file++)
         orders->files_on[file] = task_option(task, task_file_option(file))->number;
+    orders->rate.amount /= (double)task->rate_sharers;
+    /* Instances that have no board to count on each take a share of the limit. */
+    const OptionValue *instance = task_option(task, OPTION_INSTANCE);
+    if (instance->given && !task->job->settings->values[OPTION_ARRAY].text &&
+        orders->max_rejects.unit == UNIT_PLAIN)
+        orders->max_rejects.amount = floor(
+            (orders->max_rejects.amount + (double)(instance->number - 1)) / (double)instance->last);
     orders->files_on[STATUS_ERR] &= !task->reload; /* it is the source: see reload.h */
     const unsigned number = task->orders_given;
     pthread_mutex_unlock(&task->job->lock);

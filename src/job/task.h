@@ -21,6 +21,8 @@ typedef enum {
     ACTIVITY_FORMATTING,
     ACTIVITY_DESTINATION,
     ACTIVITY_PLUGIN,
+    ACTIVITY_QUEUE,
+    ACTIVITY_INSTANCES,
     ACTIVITY_COUNT,
 } Activity;
 
@@ -42,6 +44,7 @@ typedef struct {
 } Progress;
 
 typedef struct Feed Feed;
+typedef struct Follower Follower;
 typedef struct Transform Transform;
 
 typedef struct {
@@ -59,6 +62,7 @@ typedef struct {
     ErrFile err_file; /* that a reload holds */
     bool will_truncate;
     bool awaits_a_load;   /* an extract that an earlier task has yet to make possible */
+    Follower *follower;   /* NULL unless it is an instance of an array */
     Transform *transform; /* NULL without a plug-in */
     Feed *feed;           /* while a pipe is being read; else NULL */
     /* What studying the sources has found, for the task's own thread. See survey.c. */
@@ -76,6 +80,8 @@ typedef struct {
     double activity_since; /* for the thread that speaks for the task */
     atomic_uint_fast64_t microseconds_spent[ACTIVITY_COUNT];
     atomic_bool told_of_lock;
+    atomic_size_t rate_sharers;              /* instances, with this one */
+    atomic_uint_fast64_t rejected_elsewhere; /* by other instances, as far as is known */
 } Task;
 
 struct Job {
@@ -96,6 +102,11 @@ struct Job {
 static inline const OptionValue *task_option(const Task *task, OptionId id)
 {
     return &task->settings->values[id];
+}
+
+static inline bool task_leads_array(const Task *task)
+{
+    return task_option(task, OPTION_SLURM)->given && !task->job->options.dry_run;
 }
 
 static inline PipeKind task_pipe(const Task *task)

@@ -130,6 +130,8 @@ static void hash_by_key(Plan *plan, Arena *arena)
         if (converter->origin == ORIGIN_FIELD)
             parts[partitioning->key_count++] = partition_key_part(converter);
     }
+    if (plan->table->is_clustered)
+        partition_keep_runs(partitioning);
 }
 
 bool keys_apply(const DbKey *key, Arena *arena, Plan *plan, Error *error)

@@ -93,6 +93,8 @@ const char *layout_store(const LayoutChoice *choice, Arena *arena)
                   "stripe_bits", (int)partitioning->stripe_bits, "key", pack_key(partitioning)));
     json_t *details = pack_details(choice);
     const NamedTypes *table = &choice->plugin_table;
+    if (partitioning->run_bits > 0)
+        json_object_set_new(details, "run_bits", json_integer(partitioning->run_bits));
     if (table->count > 0)
         json_object_set_new(details, "plugin_table", json_array());
     for (size_t i = 0; i < table->count; i++)
@@ -199,7 +201,8 @@ static bool unpack(json_t *stored, Arena *arena, LayoutChoice *choice)
     choice->field_count = (size_t)fields;
     Converter *parts = ARENA_NEW(arena, Converter, json_array_size(key));
     choice->partitioning =
-        (Partitioning){(size_t)partitions, (unsigned)stripe_bits, parts, json_array_size(key)};
+        (Partitioning){(size_t)partitions, (unsigned)stripe_bits, parts, json_array_size(key),
+                       (unsigned)number_in(stored, "run_bits")};
     for (size_t i = 0; i < json_array_size(key); i++)
         if (!unpack_key_part(json_array_get(key, i), choice->field_count, arena, &parts[i]))
             return false;

@@ -15,6 +15,13 @@ Partitioning partition_by_stripes(size_t count, uint64_t source_size)
     return (Partitioning){.count = count, .stripe_bits = bits};
 }
 
+void partition_keep_runs(Partitioning *partitioning)
+{
+    enum { RUN_BITS = 10 };
+    if (partitioning->key_count == 1 && partitioning->stripe_bits == LARGEST_STRIPE_BITS)
+        partitioning->run_bits = RUN_BITS;
+}
+
 Converter partition_key_part(const Converter *converter)
 {
     Converter part = convert_plain(type_of(converter->type.kind));
@@ -64,6 +71,8 @@ static bool hash_key(const Partitioning *partitioning, const RowFormat *format, 
         if (convert_text(part, text, true, &block->scratch, &value) != FAULT_NONE ||
             value.kind == VALUE_NULL)
             return false;
+        if (value.kind == VALUE_INTEGER)
+            value.integer >>= partitioning->run_bits;
         *hash = hash_value(&value, *hash);
     }
     return true;

@@ -15,9 +15,13 @@ typedef struct {
     unsigned stripe_bits; /* partitions take turns at stripes of 2^this bytes */
     const Converter *key;
     size_t key_count;
+    unsigned run_bits; /* an integer key's lowest bits, which the hash leaves out */
 } Partitioning;
 
 Partitioning partition_by_stripes(size_t count, uint64_t source_size);
+/* Keeps neighbouring ids together if the source is large, or streams would contend for each page.
+ */
+void partition_keep_runs(Partitioning *partitioning);
 /* As much of a column's converter as decides which values are equal. */
 Converter partition_key_part(const Converter *converter);
 bool partition_reads_text(const Partitioning *partitioning);

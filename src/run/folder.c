@@ -212,6 +212,16 @@ bool folder_enter(const Launch *launch, Error *error)
            error_refuse(error, "cannot enter %s: %m", launch->directory);
 }
 
+bool folder_find_instance(const RunStatus *array, const TaskStatus *task, size_t number,
+                          Arena *arena, RunStatus *status)
+{
+    const char *name =
+        arena_printf(arena, "%s%zu", status_instance_prefix(array, task, arena), number);
+    return folder_find(name, false, arena, status, &(Error){0}) &&
+           (!status->reload_of[0] || folder_read_status(status->reload_of, arena, status)) &&
+           status->is_instance;
+}
+
 bool folder_find(const char *job, bool prefer_live, Arena *arena, RunStatus *status, Error *error)
 {
     if (is_digit(job[0]) && !strchr(job, '/') && folder_read_status(job, arena, status))

@@ -48,5 +48,8 @@ bool folder_enter(const Launch *launch, Error *error);
  * not ended, if there is one. The error lists the valid names.
  */
 bool folder_find(const char *job, bool prefer_live, Arena *arena, RunStatus *status, Error *error);
+/* The latest run of an instance of the task's array, from 1, if this machine has it. */
+bool folder_find_instance(const RunStatus *array, const TaskStatus *task, size_t number,
+                          Arena *arena, RunStatus *status);
 /* Returns when the run's process has gone. */
 void folder_wait(const char *id);

@@ -29,6 +29,12 @@ const char *status_file_key(StatusFile file)
     return option_get((OptionId)(OPTION_CREATE_ERR + file))->name;
 }
 
+const char *status_instance_prefix(const RunStatus *status, const TaskStatus *task, Arena *arena)
+{
+    return status->task_count > 1 ? arena_printf(arena, "%s.%s.", status->job, task->name)
+                                  : arena_printf(arena, "%s.", status->job);
+}
+
 bool status_only_extracts(const RunStatus *status)
 {
     for (size_t i = 0; i < status->task_count; i++)

@@ -50,7 +50,8 @@ typedef struct {
     double rate_per_minute; /* 0 without a limit on rows */
     bool files_on[STATUS_FILE_COUNT];
     bool truncates;
-    size_t streams;
+    size_t streams;   /* of an array, the instances that are running */
+    size_t instances; /* 0 unless it is an array */
 
     PartitionStatus *partitions;
     size_t partition_count;
@@ -63,6 +64,7 @@ typedef struct {
     ExitCode exit;            /* once it has ended */
     double started, finished; /* since 1970; `finished` is 0 until then */
     bool dry_run;
+    bool is_instance;      /* of an array, whose own run stands for it */
     const char *reload_of; /* the run whose rejects it loads; else empty */
     TaskStatus *tasks;
     size_t task_count;
@@ -86,6 +88,8 @@ const char *status_file_name(StatusFile file);
 /* "create_err" and so on. */
 const char *status_file_key(StatusFile file);
 Counts status_counts(const RunStatus *status);
+/* An instance of the task's array is a job of this name and its number. */
+const char *status_instance_prefix(const RunStatus *status, const TaskStatus *task, Arena *arena);
 bool status_only_extracts(const RunStatus *status);
 /* Whether the run is one of several instances. Only the names of its status files tell. */
 bool status_has_range(const RunStatus *status);

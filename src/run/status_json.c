@@ -87,6 +87,7 @@ static json_t *task_to_json(const TaskStatus *task)
         put(object, status_file_key(file), json_boolean(task->files_on[file]));
     put(object, "truncate", json_boolean(task->truncates));
     put_count(object, "streams", task->streams);
+    put_count(object, "instances", task->instances);
     put_text(object, "err_file", task->err_file);
     put_text(object, "journal", task->journal);
     put(object, "partitions", partitions_to_json(task));
@@ -104,6 +105,7 @@ char *status_to_json(const RunStatus *status)
     put_amount(object, "exit", status->exit, status_has_ended(status->state));
     with_counts(object, status_counts(status));
     put(object, "dry_run", json_boolean(status->dry_run));
+    put(object, "is_instance", json_boolean(status->is_instance));
     put_text(object, "reload_of", status->reload_of);
     put_amount(object, "started", status->started, true);
     put_amount(object, "finished", status->finished, status->finished > 0);
@@ -179,6 +181,7 @@ static TaskStatus task_from_json(const json_t *object, Arena *arena)
         .rate_per_minute = get_amount(object, "rate_per_min", 0),
         .truncates = json_is_true(json_object_get(object, "truncate")),
         .streams = get_count(object, "streams"),
+        .instances = get_count(object, "instances"),
         .partitions = ARENA_NEW(arena, PartitionStatus, json_array_size(partitions)),
         .partition_count = json_array_size(partitions),
     };
@@ -211,6 +214,7 @@ bool status_from_json(Span text, Arena *arena, RunStatus *status)
         .started = get_amount(object, "started", 0),
         .finished = get_amount(object, "finished", 0),
         .dry_run = json_is_true(json_object_get(object, "dry_run")),
+        .is_instance = json_is_true(json_object_get(object, "is_instance")),
         .reload_of = get_text(object, "reload_of", arena),
         .tasks = ARENA_NEW(arena, TaskStatus, json_array_size(tasks)),
         .task_count = json_array_size(tasks),

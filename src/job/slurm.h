@@ -1,0 +1,10 @@
+/* Slurm's commands. An array is known there by its name, so no job id need be kept. */
+#pragma once
+
+#include "job/task.h"
+
+/* `instances` lists those to run, as in "1,3". */
+bool slurm_submit(Task *task, const char *array, const char *instances, Error *error);
+/* Whether any of its instances is pending or running. */
+bool slurm_has_array(const char *array, bool *has, Error *error);
+bool slurm_cancel(const char *array, Error *error);
