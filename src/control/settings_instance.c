@@ -22,7 +22,7 @@ void settings_join_array(Settings *settings, Diagnostics *diagnostics)
             "array is for the instances that --slurm submits, and names none of this job's tasks");
         return;
     }
-    TaskSettings *task = settings->tasks[number - 1];
+    TaskSettings *task = settings_copy_task(settings, settings->tasks[number - 1]);
     for (size_t i = 0; i < COUNT_OF(done_once); i++)
         task->values[done_once[i]] = settings_default(settings, done_once[i]);
     settings_replace_tasks(settings, &task, 1);

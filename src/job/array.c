@@ -212,7 +212,7 @@ static bool watch(Array *array, Orders *orders, Error *error)
         if (clock_now() >
             asked_at + (array->progress.streams > 0 ? queue_seconds : last_queue_seconds)) {
             /* A controller that does not answer has not lost its jobs. */
-            is_queued |= !slurm_has_array(array->board.array, &is_queued, error);
+            is_queued = !slurm_has_array(array->board.array, &is_queued, error) || is_queued;
             asked_at = clock_now();
         }
         if (!read_board(array, error) ||

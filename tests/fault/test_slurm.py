@@ -51,8 +51,8 @@ def an_array_is_one_job_and_survives_a_requeue(box):
     box.db.script(DIRTY_TABLE + "; insert into t values (0, 0, 'old')")
     write_job(box, "truncate = true\nmax_rejects = unlimited\nrate = 300/s")
     secret = box.db.target.replace("postgres@", "postgres:hunter2@")
-    job = re.search(r"Slurm job (\d+)", (box.gantry("run", "night.ini", "--slurm", "3", f"target={secret}", "--detach"),
-                                         until(lambda: "Slurm job" in (log := box.gantry("log", "night").stdout) and log))[1])[1]
+    box.gantry("run", "night.ini", "--slurm", "3", f"target={secret}", "--detach")
+    job = until(lambda: re.search(r"Slurm job (\d+)", box.gantry("log", "night").stdout))[1]
     all_are(box, "running")
     script = cluster.run("scontrol", "write", "batch_script", job, "-")
     assert "--instance" in script and "hunter2" not in script, script
@@ -111,7 +111,7 @@ def the_reject_limit_is_for_the_whole_job(box):
     holds(box.gantry("run", "night.ini", "n.type=integer", exit=3).stderr, "reject limit")
     same(box.status("night")["rejected"], 30)
     box.gantry("resume", "night", "max_rejects=60", exit=1)
-    same(box.gantry("log", "night").stdout.count('not an integer: "bad" (hint: n.null=bad)\n') >= 60, True)
+    same(len(re.findall(r"^in.csv:\d+: n: not an integer", box.gantry("log", "night").stdout, re.M)), 60)
     box.gantry("reload", "night", "n.null=bad")
     same(box.rows("select count(*), count(distinct id) from t"), [(30000, 30000)])
 
