@@ -121,6 +121,11 @@ pkginclude_HEADERS = src/gantry/transform.h
 pkgconfigdir = $(datadir)/pkgconfig
 pkgconfig_DATA = share/gantry.pc
 
+bashcompletiondir = $(datadir)/bash-completion/completions
+dist_bashcompletion_DATA = share/gantry.bash
+zshcompletiondir = $(datadir)/zsh/site-functions
+dist_zshcompletion_DATA = share/_gantry
+
 plugindir = $(pkglibdir)
 plugin_DATA = share/filter.so share/mask.so share/split.so
 check_DATA = tests/plugins/copy.so tests/plugins/probe.so
@@ -140,8 +145,24 @@ tests_unit_run_SOURCES = \
 	tests/unit/test_scan.c tests/unit/test_text.c tests/unit/unit.h
 
 check-local: gantry $(check_PROGRAMS) $(plugin_DATA) $(check_DATA)
+	$(PYTHON) -B $(srcdir)/tests/layers.py
 	tests/unit/run
 	$(PYTHON) -B $(srcdir)/tests/run.py $(abs_builddir)
+
+.PHONY: soak
+soak: gantry
+	$(PYTHON) -B $(srcdir)/tests/soak.py $(abs_builddir) $(SOAK)
+
+# For a build by clang with -fsanitize=fuzzer-no-link, as "./bootstrap fuzz" makes.
+FUZZERS = fuzz-command_socket fuzz-control_file fuzz-converters fuzz-detection fuzz-scanner
+FUZZ_SECONDS = 600
+.PHONY: fuzz $(FUZZERS)
+fuzz: $(FUZZERS)
+$(FUZZERS): libgantry.a
+	$(MKDIR_P) $@.corpus
+	$(COMPILE) -fsanitize=fuzzer -o $@ $(srcdir)/tests/fuzz/$(@:fuzz-%=%).c $(LDADD) $(LIBS)
+	./$@ -max_total_time=$(FUZZ_SECONDS) -timeout=20 -verbosity=0 -print_final_stats=1 \
+		$@.corpus $(srcdir)/share
 
 .PHONY: bench
 bench: gantry tests/bench/make_orders tests/plugins/copy.so
@@ -153,12 +174,16 @@ EXTRA_DIST = bootstrap src/README \
 	tests/bench/postgres_loads.py tests/bench/rig.py tests/bench/shapes.py \
 	tests/bench/sqlite_loads.py tests/cli/test_detection.py tests/cli/test_examples.py \
 	tests/cli/test_extracts.py tests/cli/test_formats.py tests/cli/test_jobs.py \
-	tests/cli/test_ledger.py tests/cli/test_maria.py tests/cli/test_operations.py \
-	tests/cli/test_pipes.py tests/cli/test_plugins.py tests/cli/test_postgres.py \
-	tests/cli/test_records.py tests/cli/test_reload.py tests/cli/test_round_trip.py \
-	tests/cli/test_steering.py tests/databases.py tests/fault/test_feed.py \
+	tests/cli/test_ledger.py tests/cli/test_limits.py tests/cli/test_manual.py \
+	tests/cli/test_maria.py tests/cli/test_operations.py tests/cli/test_pipes.py \
+	tests/cli/test_plugins.py tests/cli/test_postgres.py tests/cli/test_records.py \
+	tests/cli/test_reload.py tests/cli/test_round_trip.py tests/cli/test_steering.py \
+	tests/databases.py tests/fault/test_campaign.py tests/fault/test_feed.py \
 	tests/fault/test_kill.py tests/fault/test_server.py tests/fault/test_slurm.py \
-	tests/harness.py tests/maria_server.py tests/pipes.py tests/plugins/copy.c \
+	tests/fuzz/command_socket.c tests/fuzz/control_file.c tests/fuzz/converters.c \
+	tests/fuzz/detection.c tests/fuzz/fuzz.h tests/fuzz/scanner.c tests/harness.py \
+	tests/layers.py tests/maria_server.py tests/pipes.py tests/plugins/copy.c \
 	tests/plugins/probe.c tests/postgres_server.py tests/run.py tests/screen/terminal.py \
 	tests/screen/test_console.py tests/screen/test_editor.py tests/screen/test_guide.py \
-	tests/screen/test_rejects.py tests/screen/test_stories.py tests/slurm_cluster.py
+	tests/screen/test_rejects.py tests/screen/test_stories.py tests/slurm_cluster.py \
+	tests/soak.py

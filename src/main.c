@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "cli/cli.h"
+#include "ui/complete.h"
 #include "ui/console.h"
 
 int main(int argc, char **argv)
@@ -12,7 +13,8 @@ int main(int argc, char **argv)
         words[i] = arena_strdup(&arena, argv[i + 1]);
         strncpy(argv[i + 1], text_masked(&arena, words[i]), strlen(words[i]));
     }
-    const ExitCode code = cli_main(words, count, (Host){.open_console = console_run});
+    const ExitCode code =
+        cli_main(words, count, (Host){.open_console = console_run, .complete = complete_for_shell});
     arena_free(&arena);
     return (int)code;
 }

@@ -2,6 +2,7 @@
 import json
 import os
 import random
+import re
 import shutil
 import signal
 import subprocess
@@ -47,9 +48,10 @@ def holds(text, *words):
 
 def until(condition, what="the condition"):
     deadline = time.monotonic() + PATIENCE
+    pause = 0.01
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what() if callable(what) else what}"
-        time.sleep(0.01)
+        time.sleep(pause := min(pause * 1.3, 0.15))
     return result
 
 
@@ -96,6 +98,7 @@ class Box(ExitStack):
         self.env = {**os.environ, "XDG_STATE_HOME": str(self.folder / "state"), "HOME": str(self.folder),
                     "TMPDIR": str(self.folder), "LC_ALL": "C.UTF-8",
                     "ASAN_OPTIONS": f"exitcode=99:log_path={self.folder}/sanitizer",
+                    "TSAN_OPTIONS": f"exitcode=99:log_path={self.folder}/sanitizer:die_after_fork=0",
                     "UBSAN_OPTIONS": f"exitcode=99:log_path={self.folder}/sanitizer"}
         self.db = database(self)
         self.callback(self._check_sanitizers)
@@ -104,7 +107,7 @@ class Box(ExitStack):
     def _check_sanitizers(self):
         """Reports go to files, since a detached job has no standard error."""
         for report in self.folder.glob("sanitizer*"):
-            assert "ERROR" not in report.read_text() and "runtime error" not in report.read_text(), report.read_text()
+            assert not re.search("ERROR|runtime error|WARNING: Thread", report.read_text()), report.read_text()
 
     def _end_jobs(self):
         for job in json.loads(self.gantry("jobs", "--json").stdout):

@@ -7,6 +7,7 @@
 #include "ui/action.h"
 
 #include <histedit.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
 /* What the settings on a line can refer to. */
@@ -107,8 +108,13 @@ static void offer_first_word(const Console *console, const Context *context,
                              Completions *completions)
 {
     for (const Command *command = cli_commands(); command->name; command++)
-        if (command->run != cli_demo)
+        if (command->run != cli_complete && (command->run != cli_demo || completions->is_for_shell))
             completions_offer(completions, "%s", command->name);
+    if (completions->is_for_shell) {
+        if (completions->count == 0)
+            completions_offer_paths(completions, "", ".ini");
+        return;
+    }
     /* They have keys, and would crowd out the rest. */
     for (const Action *action = action_table(); action->name && completions->typed[0]; action++)
         if (action->views & 1U << console->view)
@@ -229,4 +235,21 @@ void complete_line(const Console *console, const char *before, Completions *comp
         break;
     }
     tok_end(tokenizer);
+}
+
+ExitCode complete_for_shell(const char *before)
+{
+    Console *console = memory_zeroed(1, sizeof *console);
+    Completions completions = {.is_for_shell = true};
+    runs_refresh(&console->runs);
+    complete_line(console, before, &completions);
+    puts(completions.typed);
+    for (size_t i = 0; i < completions.count; i++)
+        if (strcmp(text_escaped(&completions.arena, completions.items[i]), completions.items[i]) ==
+            0)
+            puts(completions.items[i]);
+    completions_free(&completions);
+    runs_free(&console->runs);
+    free(console);
+    return EXIT_DONE;
 }

@@ -8,6 +8,7 @@ typedef struct {
     Arena arena;
     const char *typed; /* the end of the word, which an item replaces */
     char open_quote;   /* that the word has begun with; else 0 */
+    bool is_for_shell;
     const char **items;
     size_t count, capacity;
 } Completions;

@@ -32,6 +32,7 @@ static const Command commands[] = {
     {"cmd", "JOB [ID] COMMAND", "steer a running job", 1, true, 0, cli_cmd},
     {"clear", "[JOB...]", "forget these runs, or all that are over", 0, true, 0, cli_clear},
     {"demo", "", "the console, on a generated sample job", 0, false, 0, cli_demo},
+    {"complete", "LINE", "what could come next, for a shell", 1, false, 0, cli_complete},
     {"help", "[COMMAND|settings]", "this list, one command, or all settings", 0, true, 0, help},
     {0},
 };
@@ -120,6 +121,14 @@ static ExitCode help(Call *call)
            "postgresql://... or mysql://...\n\n");
     print_flags(JOB_FLAGS);
     return EXIT_DONE;
+}
+
+ExitCode cli_complete(Call *call)
+{
+    if (call->host.complete)
+        return call->host.complete(call->words[0]);
+    report_line("here, Tab completes");
+    return EXIT_REFUSED;
 }
 
 static ExitCode refuse_command(const char *name)

@@ -12,12 +12,13 @@ typedef enum {
     FLAG_JSON = 16,
 } Flag;
 
-/* What a command can ask of the shell or the console that it was typed in. Either may be NULL. */
+/* What a command can ask of the shell or the console that it was typed in. Any may be NULL. */
 typedef struct {
     /* With `hint` in its pane and `file` in its editor; either may be NULL. */
     ExitCode (*open_console)(const char *hint, const char *file);
     /* Whether the operator typed `answer` to the question. */
     bool (*challenge)(const char *question, const char *answer);
+    ExitCode (*complete)(const char *line);
 } Host;
 
 typedef struct Command Command;
@@ -63,3 +64,4 @@ ExitCode cli_wait(Call *call);
 ExitCode cli_log(Call *call);
 ExitCode cli_cmd(Call *call);
 ExitCode cli_demo(Call *call);
+ExitCode cli_complete(Call *call);
