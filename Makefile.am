@@ -170,20 +170,20 @@ bench: gantry tests/bench/make_orders tests/plugins/copy.so
 
 EXTRA_DIST = bootstrap src/README \
 	share/gantry.pc.in tests/bench/bench.py tests/bench/console.py tests/bench/extracts.py \
-	tests/bench/forms.py tests/bench/maria_loads.py tests/bench/pipe_loads.py \
-	tests/bench/postgres_loads.py tests/bench/rig.py tests/bench/shapes.py \
-	tests/bench/sqlite_loads.py tests/cli/test_detection.py tests/cli/test_examples.py \
-	tests/cli/test_extracts.py tests/cli/test_formats.py tests/cli/test_jobs.py \
-	tests/cli/test_ledger.py tests/cli/test_limits.py tests/cli/test_manual.py \
-	tests/cli/test_maria.py tests/cli/test_operations.py tests/cli/test_pipes.py \
-	tests/cli/test_plugins.py tests/cli/test_postgres.py tests/cli/test_records.py \
-	tests/cli/test_reload.py tests/cli/test_round_trip.py tests/cli/test_steering.py \
-	tests/databases.py tests/fault/test_campaign.py tests/fault/test_feed.py \
-	tests/fault/test_kill.py tests/fault/test_server.py tests/fault/test_slurm.py \
-	tests/fuzz/command_socket.c tests/fuzz/control_file.c tests/fuzz/converters.c \
-	tests/fuzz/detection.c tests/fuzz/fuzz.h tests/fuzz/scanner.c tests/harness.py \
-	tests/layers.py tests/maria_server.py tests/pipes.py tests/plugins/copy.c \
-	tests/plugins/probe.c tests/postgres_server.py tests/run.py tests/screen/terminal.py \
-	tests/screen/test_console.py tests/screen/test_editor.py tests/screen/test_guide.py \
-	tests/screen/test_rejects.py tests/screen/test_stories.py tests/slurm_cluster.py \
-	tests/soak.py
+	tests/bench/forms.py tests/bench/limits.py tests/bench/maria_loads.py \
+	tests/bench/pipe_loads.py tests/bench/postgres_loads.py tests/bench/rig.py \
+	tests/bench/shapes.py tests/bench/sqlite_loads.py tests/cli/test_detection.py \
+	tests/cli/test_examples.py tests/cli/test_extracts.py tests/cli/test_formats.py \
+	tests/cli/test_jobs.py tests/cli/test_ledger.py tests/cli/test_limits.py \
+	tests/cli/test_manual.py tests/cli/test_maria.py tests/cli/test_operations.py \
+	tests/cli/test_pipes.py tests/cli/test_plugins.py tests/cli/test_postgres.py \
+	tests/cli/test_records.py tests/cli/test_reload.py tests/cli/test_round_trip.py \
+	tests/cli/test_steering.py tests/databases.py tests/fault/test_campaign.py \
+	tests/fault/test_feed.py tests/fault/test_kill.py tests/fault/test_server.py \
+	tests/fault/test_slurm.py tests/fuzz/command_socket.c tests/fuzz/control_file.c \
+	tests/fuzz/converters.c tests/fuzz/detection.c tests/fuzz/fuzz.h tests/fuzz/scanner.c \
+	tests/harness.py tests/layers.py tests/maria_server.py tests/pipes.py \
+	tests/plugins/copy.c tests/plugins/probe.c tests/postgres_server.py tests/run.py \
+	tests/screen/terminal.py tests/screen/test_console.py tests/screen/test_editor.py \
+	tests/screen/test_guide.py tests/screen/test_rejects.py tests/screen/test_stories.py \
+	tests/slurm_cluster.py tests/soak.py

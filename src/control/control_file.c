@@ -212,6 +212,7 @@ static bool classify(Parser *parser, Section *section, Error *error)
 
 static void find_sections(Parser *parser, const Ini *ini)
 {
+    size_t task_count = 0;
     for (const IniEntry *entry = ini->entries; entry && entry < ini->entries + ini->count;
          entry++) {
         if (!entry->section && parser->section_count > 0) {
@@ -219,10 +220,9 @@ static void find_sections(Parser *parser, const Ini *ini)
         } else if (!entry->section) {
             diagnostics_add(parser->diagnostics, entry->line,
                             "%s stands before any section; put [job] above it", entry->key);
-        } else if (parser->section_count > (size_t)2 * SETTINGS_MOST_TASKS) {
-            diagnostics_add(parser->diagnostics, entry->line, "a job has at most %d tasks",
-                            SETTINGS_MOST_TASKS);
-            return;
+        } else if (parser->section_count > (size_t)2 * SETTINGS_MOST_TASKS + 1 ||
+                   task_count > SETTINGS_MOST_TASKS) {
+            break;
         } else {
             RESERVE(parser->sections, parser->section_capacity, parser->section_count + 1);
             Section *section = &parser->sections[parser->section_count++];
@@ -230,8 +230,14 @@ static void find_sections(Parser *parser, const Ini *ini)
             Error error;
             if (!classify(parser, section, &error))
                 diagnostics_add(parser->diagnostics, entry->line, "%s", error.message);
+            task_count += section->kind == SECTION_TASK;
         }
     }
+    if (task_count > SETTINGS_MOST_TASKS ||
+        parser->section_count > (size_t)2 * SETTINGS_MOST_TASKS + 1)
+        diagnostics_add(parser->diagnostics,
+                        parser->sections[parser->section_count - 1].heading->line,
+                        "a job has at most %d tasks", SETTINGS_MOST_TASKS);
 }
 
 void control_file_parse(Span text, const char *path, Settings *settings, Diagnostics *diagnostics)

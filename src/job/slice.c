@@ -206,7 +206,8 @@ static const DbRefusal *recall_refusal(Slicer *slicer)
 static bool learn_from_loss(Slicer *slicer, const DbWrite *write, Error *error)
 {
     Hindsight *hindsight = slicer->batch->attempt->hindsight;
-    hindsight->one_by_one = hindsight->learned = true;
+    hindsight->one_by_one = true;
+    hindsight->learned = true;
     if (write->count == 1) {
         RESERVE(hindsight->known, hindsight->known_capacity, hindsight->known_count + 1);
         hindsight->known[hindsight->known_count++] =

@@ -152,7 +152,8 @@ bool transform_records(Transform *transform, const TransformWork *work, Error *e
     if (!partition->needs_tear_down)
         return error_fail(error,
                           "with a plug-in, all the files of a load need the same partitions");
-    const double start = transform->entered_at = clock_now();
+    const double start = clock_now();
+    transform->entered_at = start;
     transform->own_seconds = 0;
     const bool ok = run_hook(partition, transform_block, PHASE_TRANSFORM, error);
     const double end = clock_now();

@@ -102,7 +102,7 @@ bool draft_suggest_columns(Draft *draft, Settings *settings, TaskSettings *task,
                     (uint64_t)task->values[OPTION_SKIP].number, CUTS_SAMPLE_BYTES, error);
     const size_t count = ok ? cuts_suggest(buffer_span(&sample.text), arena, &cuts) : 0;
     const char **written = ARENA_NEW(arena, const char *, count);
-    const bool named = sample_may_have_header(&sample) && count > 0 &&
+    const bool named = count > 0 && sample_may_have_header(&sample) &&
                        names_cuts(buffer_span(&sample.text), cuts, count, arena, written);
     for (size_t i = 0; i < count && !named; i++)
         written[i] = "";

@@ -15,6 +15,7 @@ from pathlib import Path
 import console
 import extracts
 import forms
+import limits
 import maria_loads
 import pipe_loads
 import postgres_loads
@@ -39,7 +40,7 @@ def main() -> int:
     parser.add_argument("--runs", type=int, default=3)
     args = parser.parse_intermixed_args()
     print(f"{args.rows:,} orders, {len(os.sched_getaffinity(0))} cores, median of {args.runs} runs\n")
-    print(f"{'work':<34} {'peer':<24} {'peer s':>7} {'gantry s':>9} {'ratio':>7} {'target':>7} {'MiB':>4}")
+    print(f"{'work':<37} {'peer':<24} {'peer s':>7} {'gantry s':>9} {'ratio':>7} {'target':>7} {'MiB':>4}")
     # Beside the build, since /tmp may be memory, where syncing costs nothing.
     with tempfile.TemporaryDirectory(dir=args.build, prefix="bench-") as folder:
         with Rig(args.build.resolve(), Path(folder).resolve(), args.rows, args.runs) as rig:
@@ -50,16 +51,16 @@ def main() -> int:
                 if args.words and not any(word in comparison.work for word in args.words):
                     continue
                 if not shutil.which(comparison.needs):
-                    print(f"{comparison.work:<34} {comparison.needs} is not installed")
+                    print(f"{comparison.work:<37} {comparison.needs} is not installed")
                     continue
                 ours, peer = measure(rig, comparison)
                 ratio = peer.seconds / ours.seconds
-                print(f"{comparison.work:<34} {comparison.peer_name:<24} {peer.seconds:7.3f} {ours.seconds:9.3f} "
+                print(f"{comparison.work:<37} {comparison.peer_name:<24} {peer.seconds:7.3f} {ours.seconds:9.3f} "
                       f"{ratio:6.2f}x {comparison.target:6.2f}x {ours.mebibytes:4.0f}"
                       f"{'' if ratio >= comparison.target else '  below target'}", flush=True)
-            for figure in console.figures(rig):
+            for figure in [*console.figures(rig), *limits.figures(rig)]:
                 if not args.words or any(word in figure.work for word in args.words):
-                    value = statistics.median(figure.measure() for _ in range(rig.runs))
+                    value = statistics.median(figure.measure() for _ in range(figure.runs or rig.runs))
                     print(f"{figure.work:<46} {value:7.2f} {figure.unit}, at most {figure.limit}"
                           f"{'' if value <= figure.limit else '  above target'}", flush=True)
     return 0

@@ -17,17 +17,9 @@ from pathlib import Path
 from threading import Thread
 
 import sqlite_loads
-from rig import ORDERS_COLUMNS, Comparison, Rig, Timing
+from rig import ORDERS_COLUMNS, Comparison, Figure, Rig, Timing
 
 PATIENCE = 30
-
-
-@dataclass(frozen=True)
-class Figure:
-    work: str
-    unit: str
-    limit: float
-    measure: Callable[[], float]
 
 
 class Console:

@@ -34,11 +34,18 @@ def load(rig: Rig, source: Path, columns: str, rows: int, *settings: str) -> Tim
     return timing
 
 
-def load_data(rig: Rig, source: Path, columns: str, rows: int, rest: str) -> Timing:
+def load_data(rig: Rig, sources: list[Path], columns: str, rows: int, rest: str) -> Timing:
     fresh_table(rig, columns)
-    timing = rig.time(*server(rig).client_words("shop"), "-e", f"load data local infile '{source}' into table t {rest}")
+    script = rig.folder / "load.sql"
+    script.write_text("".join(f"load data local infile '{source}' into table t {rest};\n" for source in sources))
+    timing = rig.time(*server(rig).client_words("shop"), "-e", f"source {script}")
     check_rows(rig, rows, "LOAD DATA")
     return timing
+
+
+def load_files(rig: Rig, sources: list[Path], columns: str, rows: int, separator: str) -> Timing:
+    return load_data(rig, sources, columns, rows,
+                     f"fields terminated by '{separator}' optionally enclosed by '\"' escaped by '' ignore 1 lines")
 
 
 def comparisons(rig: Rig) -> list[Comparison]:
@@ -47,4 +54,4 @@ def comparisons(rig: Rig) -> list[Comparison]:
               "shipped, quantity, price, weight, status, @paid, note) set paid = @paid = 'true'")
     return [Comparison("MariaDB load, primary key", "LOAD DATA LOCAL", PROGRAM, 1.4,
                        lambda: load(rig, rig.orders(rig.rows), KEYED, rig.rows),
-                       lambda: load_data(rig, rig.orders(rig.rows), KEYED, rig.rows, orders))]
+                       lambda: load_data(rig, [rig.orders(rig.rows)], KEYED, rig.rows, orders))]

@@ -4,6 +4,7 @@ import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
+import maria_loads
 import postgres_loads
 import sqlite_loads
 from rig import ORDERS_COLUMNS, Comparison, Rig, Timing
@@ -26,4 +27,5 @@ def comparisons(rig: Rig) -> list[Comparison]:
         compare("SQLite", "sqlite3", lambda source: sqlite_loads.load(rig, source, ORDERS_COLUMNS, rig.rows)),
         compare("PostgreSQL", str(postgres_loads.BINDIR / "initdb"),
                 lambda source: postgres_loads.load(rig, source, ORDERS_COLUMNS, rig.rows)),
+        compare("MariaDB", maria_loads.PROGRAM, lambda source: maria_loads.load(rig, source, maria_loads.KEYED, rig.rows)),
     ]

@@ -51,6 +51,11 @@ def with_psql(rig: Rig, columns: str, rows: int, *commands: str, holding: Path |
     return timing
 
 
+def copy_files(rig: Rig, sources: list[Path], columns: str, rows: int, separator: str) -> Timing:
+    return with_psql(rig, columns, rows, *(f"\\copy t from '{source}' (format csv, header, delimiter '{separator}')"
+                                           for source in sources))
+
+
 def derived(rig: Rig, name: str, rows: int, pick: slice | None = None) -> Path:
     """Some of the orders; or without `pick`, all of them with every hundredth repeating an earlier id."""
     path = rig.folder / f"{name}.csv"

@@ -31,6 +31,15 @@ class Comparison:
     repeats: int = 1
 
 
+@dataclass(frozen=True)
+class Figure:
+    work: str
+    unit: str
+    limit: float
+    measure: Callable[[], float]
+    runs: int = 0  # by default, the rig's
+
+
 def expect(got: object, wanted: object, what: str) -> None:
     if got != wanted:
         raise SystemExit(f"{what}: got {got}, expected {wanted}")

@@ -1,12 +1,16 @@
-"""Sources of unusual shape, none of which may be slower than its peer."""
+"""Sources of unusual shape, none of which may be slower than its peer on any database."""
+import gzip
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import maria_loads
+import postgres_loads
 import sqlite_loads
-from rig import Comparison, Rig
+from rig import Comparison, Rig, Timing
 
-BYTES_PER_ORDER = 30  # a shape's file is about a third of the orders' size
+BYTES_PER_ORDER = 10  # a shape's file is a tenth of the orders' size
+FILE_COUNT = 2000
 
 
 @dataclass(frozen=True)
@@ -17,49 +21,91 @@ class Shape:
     settings: tuple[str, ...] = ()
     separator: str = ","
     all_rejected: bool = False
+    peer_reads_text: bool = False  # a server's own loader would refuse these values
+    resave: Callable[[bytes], bytes] | None = None  # for gantry alone: the peer gets the plain file
+    is_split: bool = False
+
+
+@dataclass(frozen=True)
+class Database:
+    name: str
+    peer_name: str
+    needs: str
+    load: Callable[..., Timing]
+    peer: Callable[[Rig, list[Path], str, int, str], Timing]
 
 
 TRIO = ["id integer", "n integer", "body text"]
+
+
+def parcel(n: int) -> str:
+    return f"{n:8},{n % 97:2},parcel {n:8} für das Nordtor\n"
+
+
 SHAPES = [
     Shape("500 columns", [f"c{i} integer" for i in range(500)],
           lambda n: ",".join(str((n * i) % 9973) for i in range(500)) + "\n"),
     Shape("two columns", TRIO[:2], lambda n: f"{n},{n % 97}\n"),
     Shape("every field quoted", TRIO, lambda n: f'"{n}","{n % 97}","parcel {n} for the north dock"\n'),
-    Shape("long multi-line text", TRIO, lambda n: f'{n},1,"' + 'a line, with ""quotes"" in it\n' * 40 + '"\n'),
+    Shape("multi-line text", TRIO, lambda n: f'{n},1,"' + 'a line, with ""quotes"" in it\n' * 40 + '"\n'),
     Shape("CJK text", TRIO, lambda n: f"{n},{n % 97},{'北の倉庫へ届ける荷物' * 3}\n"),
     Shape("CRLF", TRIO, lambda n: f"{n},{n % 97},parcel {n} for the north dock\r\n"),
-    Shape("inch marks", TRIO, lambda n: f'{n},{n % 97},{n % 12}" pipe for the north dock\n'),
-    Shape("day-first, decimal commas", ["id integer", "day date", "price numeric(10,2)"],
+    Shape("inch marks", TRIO, lambda n: f'{n},{n % 97},{n % 12}" by 2" pipe for the north dock\n'),
+    Shape("day-first, commas", ["id integer", "day date", "price numeric(10,2)"],
           lambda n: f"{n};{n % 28 + 1:02}.{n % 12 + 1:02}.2024;{n % 9973},{n % 100:02}\n",
-          separator=";"),
+          separator=";", peer_reads_text=True),
     Shape("17-digit floats", ["id integer", "x double precision", "y double precision"],
           lambda n: f"{n},{n / 7919!r},{n / 104729!r}\n"),
-    Shape("every row rejected", TRIO, lambda n: f"{n},n/a,parcel {n} for the north dock\n",
-          ("max_rejects=unlimited",), all_rejected=True),
+    Shape("inet column", ["id integer", "host inet"], lambda n: f"{n},2001:db8::{n % 65536:x}\n"),
+    Shape("fixed width", TRIO, parcel, ("format=fixed", "skip=1", "id.at=1-8", "n.at=10-11", "body.at=13-50")),
+    Shape("Latin-1", TRIO, parcel, ("encoding=latin1",), resave=lambda plain: plain.decode().encode("latin1")),
+    Shape("gzip", TRIO, parcel, resave=lambda plain: gzip.compress(plain, 6)),
+    Shape("2,000 files", TRIO, parcel, is_split=True),
+    Shape("all rows rejected", TRIO, lambda n: f"{n},n/a,parcel {n} for the north dock\n",
+          ("max_rejects=unlimited",), all_rejected=True, peer_reads_text=True),
+]
+DATABASES = [
+    Database("SQLite", "sqlite3 .import", "sqlite3", sqlite_loads.load, sqlite_loads.dot_import),
+    Database("PostgreSQL", "psql \\copy", str(postgres_loads.BINDIR / "initdb"), postgres_loads.load, postgres_loads.copy_files),
+    Database("MariaDB", "LOAD DATA LOCAL", maria_loads.PROGRAM, maria_loads.load, maria_loads.load_files),
 ]
 
 
 def rows_of(rig: Rig, shape: Shape) -> int:
-    return rig.rows * BYTES_PER_ORDER // len(shape.line(rig.rows).encode()) // 1000 * 1000 + 1000
+    step = FILE_COUNT if shape.is_split else 10
+    return rig.rows * BYTES_PER_ORDER // len(shape.line(rig.rows).encode()) // step * step + step
 
 
-def source_of(rig: Rig, shape: Shape) -> Path:
-    path = rig.folder / f"shape-{SHAPES.index(shape)}.csv"
-    if not path.exists():
-        with path.open("w", encoding="utf-8", newline="") as out:
-            out.write(shape.separator.join(column.split()[0] for column in shape.columns) + "\n")
-            out.writelines(map(shape.line, range(rows_of(rig, shape))))
-    return path
+def files_of(rig: Rig, shape: Shape) -> list[Path]:
+    folder = rig.folder / f"shape-{SHAPES.index(shape)}"
+    if not folder.exists():
+        folder.mkdir()
+        header = shape.separator.join(column.split()[0] for column in shape.columns) + "\n"
+        each = rows_of(rig, shape) // (FILE_COUNT if shape.is_split else 1)
+        for first in range(0, rows_of(rig, shape), each):
+            plain = (header + "".join(map(shape.line, range(first, first + each)))).encode()
+            (folder / f"{first:09}.csv").write_bytes(plain)
+            if shape.resave:
+                (folder / "resaved").write_bytes(shape.resave(plain))
+    return sorted(folder.glob("*.csv"))
 
 
-def compare(rig: Rig, shape: Shape) -> Comparison:
-    columns, rows = ", ".join(shape.columns), rows_of(rig, shape)
-    return Comparison(
-        f"shape: {shape.name}", "sqlite3 .import", "sqlite3", 1,
-        lambda: sqlite_loads.load(rig, source_of(rig, shape), columns, rows, *shape.settings,
-                                  rejected=rows * shape.all_rejected),
-        lambda: sqlite_loads.dot_import(rig, source_of(rig, shape), columns, rows, shape.separator))
+def compare(rig: Rig, shape: Shape, database: Database) -> Comparison:
+    rows = rows_of(rig, shape)
+    columns = ", ".join(shape.columns).replace(" inet", " inet6" if database.name == "MariaDB" else " inet")
+    as_text = shape.peer_reads_text and database.name != "SQLite"
+
+    def ours() -> Timing:
+        first = files_of(rig, shape)[0]
+        source = first.with_name("*.csv" if shape.is_split else "resaved" if shape.resave else first.name)
+        return database.load(rig, source, columns, 0 if shape.all_rejected else rows, *shape.settings)
+
+    def peer() -> Timing:
+        own = ", ".join(f"{column.split()[0]} text" for column in shape.columns) if as_text else columns
+        return database.peer(rig, files_of(rig, shape), own, rows, shape.separator)
+
+    return Comparison(f"{database.name} shape: {shape.name}", database.peer_name, database.needs, 1, ours, peer)
 
 
 def comparisons(rig: Rig) -> list[Comparison]:
-    return [compare(rig, shape) for shape in SHAPES]
+    return [compare(rig, shape, database) for database in DATABASES for shape in SHAPES]

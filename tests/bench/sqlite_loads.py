@@ -19,16 +19,17 @@ def count_rows(path: Path) -> int:
         return db.execute("select count(*) from t").fetchone()[0]
 
 
-def load(rig: Rig, source: Path, columns: str, rows: int, *settings: str, rejected: int = 0) -> Timing:
+def load(rig: Rig, source: Path, columns: str, rows: int, *settings: str) -> Timing:
     target = fresh_database(rig, columns)
     timing, status = rig.gantry(source, target, *settings)
-    expect((count_rows(target), status["rejected"]), (rows - rejected, rejected), "gantry's rows and rejects")
+    expect((count_rows(target), status["loaded"]), (rows, rows), "gantry's rows")
     return timing
 
 
-def dot_import(rig: Rig, source: Path, columns: str, rows: int, separator: str = ",") -> Timing:
+def dot_import(rig: Rig, sources: list[Path], columns: str, rows: int, separator: str = ",") -> Timing:
     target = fresh_database(rig, columns)
-    timing = rig.time("sqlite3", target, ".mode csv", f".separator {separator}", f".import --skip 1 {source.name} t")
+    timing = rig.time("sqlite3", target, ".mode csv", f".separator {separator}", 
+                      *(f".import --skip 1 {source.relative_to(rig.folder)} t" for source in sources))
     expect(count_rows(target), rows, "sqlite3's rows")
     return timing
 
@@ -63,7 +64,7 @@ def comparisons(rig: Rig) -> list[Comparison]:
         return load(rig, rig.orders(rows), columns, rows, *settings)
 
     def imported(rows: int, columns: str = ORDERS_COLUMNS) -> Timing:
-        return dot_import(rig, rig.orders(rows), columns, rows)
+        return dot_import(rig, [rig.orders(rows)], columns, rows)
 
     keyed = ORDERS_COLUMNS.replace("id bigint", "id integer primary key")
     return [

@@ -34,6 +34,12 @@ def too_much_is_refused(box, name, text, words):
 
 
 @test
+def a_document_is_no_fixed_width_file(box):
+    box.write("in.pdf", "%PDF-1.4\nnot data\n")
+    holds(box.gantry("init", "in.pdf", "x.db", "format=fixed", exit=2).stderr, "PDF")
+
+
+@test
 def an_endless_control_file_is_refused(box):
     holds(capped(box, "run", "/dev/zero", exit=2).stderr, "over 1 MB")
 

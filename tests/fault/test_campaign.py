@@ -12,7 +12,7 @@ from contextlib import suppress
 
 from databases import OwnMaria, OwnPostgres, Sqlite
 from fault.test_kill import SETTINGS
-from harness import DIRTY_TABLE, counts, dirty, same, test
+from harness import DIRTY_TABLE, PATIENCE, counts, dirty, same, test
 
 RECORDS = 4000
 source_of = functools.cache(lambda number: dirty(number, RECORDS))
@@ -82,15 +82,18 @@ class Campaign:
         """One run, with one or two faults at random times."""
         process = self.box.start(*words, "rate=20000/s", "retries=8", f"streams={chance.randint(1, 3)}",
                                  f"commit_rows={chance.choice([40, 300, 'auto'])}")
-        names = chance.sample(sorted(self.faults()), chance.randint(1, 2))
+        # A server cannot start on a full disk, so that comes last.
+        names = sorted(chance.sample(sorted(self.faults()), chance.randint(1, 2)), key="a full target disk".__eq__)
         for name in names:
             time.sleep(chance.uniform(0, 0.2 / len(names)))
             self.faults()[name](process, chance)
-        try:
-            code = process.wait(30)
-        finally:
-            for disk in self.disks.values():
-                (disk / "filler").unlink(missing_ok=True)
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(1)
+        for disk in self.disks.values():
+            (disk / "filler").unlink(missing_ok=True)
+        if "a full target disk" in names and self.box.db.name == "maria":  # the server may have given up, or be about to
+            self.crash(process, chance)
+        code = process.wait(PATIENCE)
         assert code in (1, 2, 3, 4, 5, -signal.SIGKILL, -signal.SIGTERM), code
         self.tally.update((name, code) for name in names)
         return "a changed source" in names
