@@ -37,15 +37,16 @@ libgantry_a_SOURCES = \
 	src/base/path.h src/base/process.c src/base/process.h src/base/span.h src/base/text.c \
 	src/base/text.h src/base/thread.c src/base/thread.h src/base/utf8.c src/base/utf8.h \
 	src/base/waiter.h src/format/block.c src/format/block.h src/format/convert.c \
-	src/format/convert.h src/format/datetime.c src/format/datetime.h src/format/dialect.h \
-	src/format/encoding.c src/format/encoding.h src/format/fault.h src/format/number.c \
-	src/format/number.h src/format/number_format.c src/format/provenance_list.c \
-	src/format/provenance_list.h src/format/reject.c src/format/reject.h src/format/scan.c \
-	src/format/scan.h src/format/scan_exact.c src/format/scan_fast.c \
-	src/format/scan_fields.c src/format/spell.c src/format/spell.h src/format/type.c \
-	src/format/type.h src/format/value.h src/format/writer.c src/format/writer.h \
-	src/format/writer_delimited.c src/format/writer_fixed.c src/format/writer_parts.h \
-	src/format/writer_spell.c src/format/zone.c src/format/zone.h src/control/control_file.c \
+	src/format/convert.h src/format/datetime.c src/format/datetime.h \
+	src/format/datetime_format.c src/format/dialect.h src/format/encoding.c \
+	src/format/encoding.h src/format/fault.h src/format/number.c src/format/number.h \
+	src/format/number_format.c src/format/provenance_list.c src/format/provenance_list.h \
+	src/format/reject.c src/format/reject.h src/format/scan.c src/format/scan.h \
+	src/format/scan_exact.c src/format/scan_fast.c src/format/scan_fields.c \
+	src/format/spell.c src/format/spell.h src/format/type.c src/format/type.h \
+	src/format/value.h src/format/writer.c src/format/writer.h src/format/writer_delimited.c \
+	src/format/writer_fixed.c src/format/writer_parts.h src/format/writer_spell.c \
+	src/format/zone.c src/format/zone.h src/control/control_file.c \
 	src/control/control_file.h src/control/diagnostics.c src/control/diagnostics.h \
 	src/control/ini.c src/control/ini.h src/control/option.h src/control/option_parse.c \
 	src/control/option_table.c src/control/setting_list.c src/control/setting_list.h \
@@ -95,10 +96,10 @@ libgantry_a_SOURCES = \
 	src/cli/report.c src/cli/report.h src/cli/resume.c src/cli/watch.c
 
 postgres_sources = \
-	src/db/postgres.c src/db/postgres.h src/db/postgres_arrays.c src/db/postgres_decode.c \
-	src/db/postgres_describe.c src/db/postgres_encode.c src/db/postgres_encoding.c \
-	src/db/postgres_lookout.c src/db/postgres_read.c src/db/postgres_refusal.c \
-	src/db/postgres_write.c
+	src/db/postgres.c src/db/postgres.h src/db/postgres_arrays.c src/db/postgres_claim.c \
+	src/db/postgres_decode.c src/db/postgres_describe.c src/db/postgres_encode.c \
+	src/db/postgres_encoding.c src/db/postgres_lookout.c src/db/postgres_read.c \
+	src/db/postgres_refusal.c src/db/postgres_wait.c src/db/postgres_write.c
 mysql_sources = \
 	src/db/maria.c src/db/maria.h src/db/maria_connect.c src/db/maria_describe.c \
 	src/db/maria_encode.c src/db/maria_read.c src/db/maria_refusal.c src/db/maria_script.c \

@@ -93,7 +93,7 @@ class Maria(Postgres):
     DIALECT = [(r"\btext primary key", "varchar(255) binary primary key"), (r"\bnumeric(?!\()", "decimal(30,10)"),
                (r"\btimestamp(?![\w(])", "datetime(6)"), (r"as integer\)", "as signed)"),
                (r"as text\)", "as char)"), (r"\btimestamptz", "timestamp(6) null"),
-               (r"\btext unique", "varchar(255) unique"), (r"\btext(?=[,)])", "longtext"), (" deferrable initially deferred", ""),
+               (r"\btext (?=unique|default|not null default)", "varchar(255) "), (r"\btext(?=[,)])", "longtext"), (" deferrable initially deferred", ""),
                (r", *(\w+) integer references (\w+)", r", \1 integer, foreign key (\1) references \2(id)")]
 
     def __init__(self, box):

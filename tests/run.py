@@ -23,8 +23,8 @@ def run(test):
     except Exception:
         print(f"FAIL {test.name}\n{traceback.format_exc(-3)}", flush=True)
         return False
-    if time.monotonic() - started > 15:
-        print(f"slow: {test.name} took {time.monotonic() - started:.0f} s", flush=True)
+    if time.monotonic() - started > float(os.environ.get("SLOW", "30")):
+        print(f"slow: {test.name} took {time.monotonic() - started:.1f} s", flush=True)
     return True
 
 

@@ -14,9 +14,11 @@ bool board_find(Board *board, Db *db, const char *ledger, const char *array, Are
 {
     const int bare = (int)strlen(ledger) - (strchr("\"`", ledger[strlen(ledger) - 1]) != NULL);
     *board = (Board){db, .array = array};
-    return db->driver->describe(db,
-                                arena_printf(arena, "%.*s_board%s", bare, ledger, ledger + bare),
-                                arena, &board->store, error);
+    const bool ok =
+        db->driver->describe(db, arena_printf(arena, "%.*s_board%s", bare, ledger, ledger + bare),
+                             arena, &board->store, error);
+    board->store.exists &= !board->store.unreadable;
+    return ok;
 }
 
 bool board_create(Board *board, Error *error)
@@ -76,6 +78,11 @@ bool board_write(const Board *board, size_t instance, const BoardRow *row, Error
                      &arena, NULL, error);
     arena_free(&arena);
     return ok;
+}
+
+bool board_end_array(const Board *board, Error *error)
+{
+    return board_write(board, 0, &(BoardRow){BOARD_ENDED, .text = ""}, error);
 }
 
 bool board_add_rejects(const Board *board, size_t instance, uint64_t count, uint64_t *total,

@@ -25,6 +25,8 @@ typedef struct {
 
 bool board_find(Board *board, Db *db, const char *ledger, const char *array, Arena *arena,
                 Error *error);
+/* Ends the array, if there is one, since a load without instances has taken its place. */
+bool board_end_array(const Board *board, Error *error);
 bool board_create(Board *board, Error *error);
 /* The head first; none if there is no such array. */
 bool board_read(const Board *board, Arena *arena, BoardRow **rows, size_t *count, Error *error);

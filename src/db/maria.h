@@ -46,8 +46,9 @@ typedef struct {
     const char *turn_lock; /* held until the transaction ends; else NULL */
 
     bool can_load_data;
-    unsigned wary; /* for this many more writes, some row is expected to be refused */
-    Span offered;  /* all that the server gets if it asks for a file */
+    size_t
+        wary; /* for this many more rows, one is expected to be refused, or its key to be taken */
+    Span offered; /* all that the server gets if it asks for a file */
     Buffer sql;
     Reading *reading;
 } Maria;

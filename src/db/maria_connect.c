@@ -211,7 +211,7 @@ static bool start_session(Maria *db, DbAccess access, Error *error)
         "SET sql_mode = " MARIA_SQL_MODE ", autocommit = 1, foreign_key_checks = 1,"
         " unique_checks = 1, sql_notes = 1, sql_safe_updates = 0, sql_select_limit = "
         "18446744073709551615,"
-        " completion_type = 0, max_error_count = 8192, lc_messages = 'en_US',"
+        " completion_type = 0, lc_messages = 'en_US',"
         " innodb_lock_wait_timeout = 31536000, lock_wait_timeout = 31536000,"
         " wait_timeout = 2147483, net_write_timeout = 2147483;"
         " SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED";

@@ -98,7 +98,8 @@ static bool read_parts(Db *db, const char *const *names, Arena *arena, DbTable *
     for (; table->column_count < columns.row_count; table->column_count++) {
         DbColumn *column = &table->columns[table->column_count];
         *column = read_column((const Maria *)db, &columns, table->column_count, arena);
-        column->not_null &= triggers.row_count == 0; /* one may fill it in */
+        /* One may fill it in. But MariaDB would make a timestamp the present time. */
+        column->not_null &= triggers.row_count == 0 || column->type.kind == TYPE_TIMESTAMPTZ;
     }
     read_keys(&keys, arena, table);
     table->order_matters = triggers.row_count     ? "it has triggers"

@@ -6,7 +6,11 @@
 #include <stdlib.h>
 
 /* MySQL's own, which the library's header lacks. */
-enum { MYSQL_CHECK_VIOLATED = 3819, MYSQL_IMPOSSIBLE_CONVERSION = 3988 };
+enum {
+    MYSQL_CHECK_VIOLATED = 3819,
+    MYSQL_CANNOT_CONVERT = 3854,
+    MYSQL_IMPOSSIBLE_CONVERSION = 3988
+};
 
 static const struct {
     unsigned code;
@@ -24,6 +28,7 @@ static const struct {
     {ER_TOO_BIG_ROWSIZE, FAULT_REFUSED, false},
     {ER_CANT_AGGREGATE_2COLLATIONS, FAULT_REFUSED, false},
     {MYSQL_IMPOSSIBLE_CONVERSION, FAULT_REFUSED, false},
+    {MYSQL_CANNOT_CONVERT, FAULT_REFUSED, true},
     {ER_BAD_NULL_ERROR, FAULT_MISSING, true},
     {ER_NO_DEFAULT_FOR_FIELD, FAULT_MISSING, true},
     {WARN_DATA_TRUNCATED, FAULT_REFUSED, true},

@@ -98,10 +98,11 @@ static bool for_each(Maria *db, const char *sql,
     for (Span statement; ok && (statement = take_statement(&rest)).length > 0; arena_reset(&arena))
         ok = act(db, statement, &arena, error);
     arena_free(&arena);
-    /* What decides the meaning of names and values goes back to what the plan was made with. */
-    return maria_run(
-               db, "SET NAMES utf8mb4; SET sql_mode = " MARIA_SQL_MODE ", time_zone = @gantry_zone",
-               ok ? error : &(Error){0}) &&
+    /* What decides a row's fate goes back to what the plan and the other streams have. */
+    return maria_run(db,
+                     "SET NAMES utf8mb4; SET sql_mode = " MARIA_SQL_MODE
+                     ", time_zone = @gantry_zone, foreign_key_checks = 1, unique_checks = 1",
+                     ok ? error : &(Error){0}) &&
            ok;
 }
 

@@ -42,7 +42,7 @@ static const struct {
     {"longtext", TYPE_TEXT, 0, 0},
     {"enum", TYPE_TEXT, 0, 0},
     {"set", TYPE_TEXT, 0, 0},
-    {"json", TYPE_TEXT, 0, QUIRK_NOT_TEXT},
+    {"json", TYPE_TEXT, 0, QUIRK_NOT_TEXT | QUIRK_JSON_DOUBLES},
     {"uuid", TYPE_TEXT, 0, QUIRK_NOT_TEXT},
     {"inet4", TYPE_TEXT, 0, QUIRK_NOT_TEXT},
     {"inet6", TYPE_TEXT, 0, QUIRK_NOT_TEXT},
@@ -94,11 +94,12 @@ DbColumn maria_column_of(const Maria *db, const char *name, const char *declared
     if (type->kind == TYPE_INTEGER) {
         limit_integer(base, declared, known_types[known].bits, type, detail);
     } else if (span_is(base, "enum") || span_is(base, "set")) {
-        /* It would take a number for the place of a member. */
+        /* It would take a number for the place of a member, and E or é for e. */
         detail->expression = arena_printf(
             arena,
-            "IF(" MARIA_FIELD " REGEXP '^ *[+]?[0-9]+ *$' AND " MARIA_FIELD " NOT IN %s,"
-            " concat('number ', " MARIA_FIELD "), " MARIA_FIELD ")",
+            "IF(%s CONVERT(" MARIA_FIELD " USING utf8mb4) COLLATE utf8mb4_bin NOT IN %s,"
+            " concat('no member: ', " MARIA_FIELD "), " MARIA_FIELD ")",
+            span_is(base, "set") ? MARIA_FIELD " <> '' AND " MARIA_FIELD " NOT LIKE '%,%' AND" : "",
             limits);
     } else if (type->kind == TYPE_BLOB) {
         /* binary(4) would pad a shorter value, which is made too long instead. */

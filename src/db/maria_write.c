@@ -1,19 +1,19 @@
 /*
  * Each write stands under a savepoint. An insert tries LOAD DATA LOCAL, which turns every fault
- * into a warning; so at any warning it is undone, and a strict INSERT finds out what is wrong.
+ * into a warning; so at any warning it is undone, and the connection is wary for a while. Then each
+ * row has a strict INSERT of its own, which names the culprit and wastes no AUTO_INCREMENT ids.
  */
 #include "db/maria.h"
 
 #include <mysqld_error.h>
-#include <stdio.h>
-#include <stdlib.h>
+
 #include <sys/param.h>
 
 #define SAVEPOINT "SAVEPOINT gantry_rows;"
 
 enum {
     FEWEST_LOADED_ROWS = 32,
-    WARY_WRITES = 8,
+    WARY_ROWS = 2000,
     STATEMENT_BYTES = 512 * 1024,
     MYSQL_LOCAL_FILES_DISABLED = 3948
 };
@@ -72,7 +72,7 @@ static bool try_load_data(Maria *db, const DbShape *shape, DbWrite *write, Error
     db->can_load_data = code != ER_NOT_ALLOWED_COMMAND &&
                         code != ER_LOAD_INFILE_CAPABILITY_DISABLED &&
                         code != MYSQL_LOCAL_FILES_DISABLED;
-    db->wary = WARY_WRITES;
+    db->wary = WARY_ROWS;
     return undo(db, error);
 }
 
@@ -100,16 +100,22 @@ static bool has_room(const Maria *db, const DbWrite *write, size_t row)
                            MIN(STATEMENT_BYTES, db->most_bytes / 2);
 }
 
-static void compose_insert(Maria *db, const DbShape *shape, DbWrite *write, bool updates)
+static void compose_insert(Maria *db, const DbShape *shape, DbWrite *write, bool updates,
+                           bool one_each)
 {
     Buffer *sql = &db->sql;
-    buffer_printf(sql, "INSERT INTO %s (", shape->table->sql_name);
-    db_list_columns(sql, shape, DB_ALL_COLUMNS, "@", ", ");
+    Buffer head = {0};
+    buffer_printf(&head, "INSERT INTO %s (", shape->table->sql_name);
+    db_list_columns(&head, shape, DB_ALL_COLUMNS, "@", ", ");
+    buffer_add_text(&head, ") VALUES (");
     size_t row = 0;
     for (; row < write->count && has_room(db, write, row); row++) {
-        buffer_add_text(sql, row ? "),(" : ") VALUES (");
+        buffer_add_text(sql, row == 0 ? "" : one_each ? ");" : "),(");
+        if (row == 0 || one_each)
+            buffer_add(sql, buffer_span(&head));
         add_fields(sql, shape, row_at(write, row), DB_ALL_COLUMNS, ",", NULL);
     }
+    buffer_free(&head);
     write->count = row;
     buffer_add_text(sql, updates ? ") ON DUPLICATE KEY UPDATE " : ")");
     if (updates)
@@ -149,7 +155,7 @@ static bool read_warnings(Maria *db, const DbShape *shape, DbWrite *write, Error
     DbResult warnings = {0};
     const bool ok = maria_driver.query(&db->base, "SHOW WARNINGS", NULL, &arena, &warnings, error);
     for (size_t i = 0; i < warnings.row_count && !write->refusal.code; i++) {
-        const unsigned code = (unsigned)strtoul(db_cell(&warnings, i, 1), NULL, 10);
+        const unsigned code = (unsigned)db_number(&warnings, i, 1);
         if (maria_warns_of_change(code))
             maria_describe_refusal(code, "22", db_cell(&warnings, i, 2), shape, &write->refusal,
                                    &write->likely);
@@ -158,9 +164,30 @@ static bool read_warnings(Maria *db, const DbShape *shape, DbWrite *write, Error
     return ok;
 }
 
-/* Runs `db->sql`. With `marks`, it has a statement for each row, and those that find none are left
- * out. */
-static bool run_statements(Maria *db, const DbShape *shape, DbWrite *write, bool marks,
+/* A duplicate that a trigger made elsewhere is not one that on_duplicate may skip. */
+static bool blame_triggers(Maria *db, const DbShape *shape, DbRefusal *refusal, Error *error)
+{
+    if (refusal->code != FAULT_DUPLICATE || !shape->table->order_matters)
+        return true;
+    /* MySQL names the key's table, and MariaDB adds a note on the trigger. */
+    Arena arena = {0};
+    DbResult notes = {0};
+    const bool ok = maria_driver.query(&db->base, "SHOW WARNINGS", NULL, &arena, &notes, error);
+    bool is_foreign = !db->is_mariadb &&
+                      !strstr(refusal->reason,
+                              arena_printf(&arena, "'%s.", strrchr(shape->table->name, '.') + 1));
+    for (size_t i = 0; i < notes.row_count; i++)
+        is_foreign |= db_number(&notes, i, 1) == ER_SP_STACK_TRACE;
+    if (is_foreign) {
+        refusal->code = FAULT_REFUSED;
+        refusal->column[0] = '\0';
+    }
+    arena_free(&arena);
+    return ok;
+}
+
+/* Runs `db->sql`. If it has `one_each` statement for a row, those that find no row are left out. */
+static bool run_statements(Maria *db, const DbShape *shape, DbWrite *write, bool one_each,
                            Error *error)
 {
     if (db->sql.length + 2 > db->most_bytes) {
@@ -168,37 +195,42 @@ static bool run_statements(Maria *db, const DbShape *shape, DbWrite *write, bool
             (DbRefusal){FAULT_REFUSED, .reason = "too large for the server's max_allowed_packet"};
         return true;
     }
+    MYSQL *connection = db->connection;
     size_t done = 0;
     size_t first_warned = 0;
     int more = maria_send(db, buffer_span(&db->sql)) ? maria_next(db) : -1;
     for (; more > 0; more = maria_next(db), done++) {
-        write->left_out[done] = marks && mysql_affected_rows(db->connection) == 0;
+        write->left_out[done] = one_each && mysql_affected_rows(connection) == 0;
         first_warned =
-            first_warned || mysql_warning_count(db->connection) == 0 ? first_warned : done + 1;
+            first_warned || mysql_warning_count(connection) == 0 ? first_warned : done + 1;
     }
-    MYSQL *connection = db->connection;
     if (more < 0 &&
         !maria_describe_refusal(mysql_errno(connection), mysql_sqlstate(connection),
                                 mysql_error(connection), shape, &write->refusal, &write->likely))
         return maria_fail_as_told(db, error);
-    if (more == 0 && first_warned && done == 1 && !read_warnings(db, shape, write, error))
+    if ((more < 0 && !blame_triggers(db, shape, &write->refusal, error)) ||
+        (more == 0 && first_warned && done == 1 && !read_warnings(db, shape, write, error)))
         return false;
     /* Only the last statement's warnings can be read, so that row must be tried alone. */
     if (more == 0 && first_warned && done > 1)
         write->refusal.code = FAULT_REFUSED;
-    if (marks)
-        write->likely = more < 0 ? done + 1 : first_warned;
-    if (!write->refusal.code && db_settle(write))
+    if (one_each)
+        write->likely = first_warned ? first_warned : more < 0 ? done + 1 : 0;
+    if (one_each && more < 0 && !first_warned && !memchr(write->left_out, true, done)) {
+        write->settled = done; /* the statement that failed has undone itself */
+        write->count = done + 1;
         return true;
-    return undo(db, error);
+    }
+    return (!write->refusal.code && db_settle(write)) || undo(db, error);
 }
 
 static bool insert_rows(Maria *db, const DbShape *shape, DbWrite *write, bool updates, Error *error)
 {
+    const bool one_each = !updates && db->wary > 0;
     db->sql.length = 0;
     buffer_add_text(&db->sql, SAVEPOINT);
-    compose_insert(db, shape, write, updates);
-    return run_statements(db, shape, write, false, error);
+    compose_insert(db, shape, write, updates, one_each);
+    return run_statements(db, shape, write, one_each, error);
 }
 
 static bool change_rows(Maria *db, const DbShape *shape, DbWrite *write, Error *error)
@@ -210,7 +242,7 @@ static bool change_rows(Maria *db, const DbShape *shape, DbWrite *write, Error *
     return run_statements(db, shape, write, true, error);
 }
 
-/* ON DUPLICATE KEY would update the row that any unique key collides with. */
+/* ON DUPLICATE KEY would update the row that any unique key collides with, even by a prefix. */
 static bool upsert_alone(Maria *db, const DbShape *shape, DbWrite *write, Error *error)
 {
     write->count = write->most_left_out = 1;
@@ -227,7 +259,8 @@ bool maria_write(Db *base, const DbShape *shape, DbWrite *write, Error *error)
     Maria *db = (Maria *)base;
     if (shape->operation > DB_UPSERT)
         return change_rows(db, shape, write, error);
-    if (shape->operation == DB_UPSERT && shape->table->key_count > 1)
+    if (shape->operation == DB_UPSERT &&
+        (shape->table->key_count > 1 || shape->table->keys[0].loose_equality))
         return upsert_alone(db, shape, write, error);
     /* Warnings would hide faults inside triggers too. An upsert hopes that its keys are new. */
     if (db->can_load_data && db->wary == 0 && write->count >= FEWEST_LOADED_ROWS &&
@@ -239,6 +272,6 @@ bool maria_write(Db *base, const DbShape *shape, DbWrite *write, Error *error)
     /* An updated row counts twice. */
     const bool is_calm =
         !write->refusal.code && mysql_affected_rows(db->connection) <= write->count;
-    db->wary = is_calm ? db->wary - (db->wary > 0) : WARY_WRITES;
+    db->wary = is_calm ? db->wary - MIN(db->wary, write->count) : WARY_ROWS;
     return ok;
 }

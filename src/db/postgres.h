@@ -103,6 +103,9 @@ bool postgres_await_input(Postgres *db);
 bool postgres_succeeded(const PGresult *result);
 /* Clears `result`, and fills `error` unless it succeeded. */
 bool postgres_check(Postgres *db, PGresult *result, Error *error);
+bool postgres_run(Postgres *db, const char *sql, Error *error);
+void postgres_fail_with_connection(const PGconn *connection, Error *error);
+bool postgres_claim(Db *db, const char *name, size_t first, size_t end, bool alone, Error *error);
 bool postgres_has_state(const PGresult *result, const char *prefix);
 
 bool postgres_describe(Db *db, const char *name, Arena *arena, DbTable *table, Error *error);

@@ -103,6 +103,30 @@ static inline Fault check_text(const Type *type, Span text, bool known_ascii, Va
     return FAULT_NONE;
 }
 
+static Fault check_json_numbers(Span text, Arena *arena)
+{
+    static const NumberStyle style = {.decimal_mark = '.'};
+    const Type integer = type_of(TYPE_INTEGER);
+    const Type real = type_of(TYPE_FLOAT);
+    bool quoted = false;
+    for (size_t at = 0, end; at < text.length; at = end) {
+        const char c = text.data[at];
+        end = at + 1 + (quoted && c == '\\');
+        quoted ^= c == '"';
+        if (quoted || !is_digit(c))
+            continue;
+        while (end < text.length && text.data[end] && strchr("0123456789.eE+-", text.data[end]))
+            end++;
+        const Span number = {text.data + at, end - at};
+        Value value;
+        if (number_parse(number, &real, &style, arena, &value) == FAULT_PRECISION &&
+            (memchr(number.data, '.', number.length) ||
+             number_parse(number, &integer, &style, arena, &value)))
+            return FAULT_PRECISION;
+    }
+    return FAULT_NONE;
+}
+
 static inline bool is_null(const Converter *converter, Span text, bool quoted)
 {
     /* Quotes are how a text column says that it means the empty string, or "NA". */
@@ -133,6 +157,9 @@ convert_field(const Converter *converter, Span text, Known known, Arena *arena, 
         *value = (Value){.kind = VALUE_NULL};
         return converter->required ? FAULT_MISSING : FAULT_NONE;
     }
+    if ((type->quirks & QUIRK_JSON_DOUBLES) && !converter->number_style.round &&
+        check_json_numbers(text, arena))
+        return FAULT_PRECISION;
     if (type->kind == TYPE_TEXT)
         return check_text(type, text, known.ascii, value);
 
@@ -188,7 +215,7 @@ Fault convert_value(const Converter *converter, const Value *given, bool is_vali
         *value = (Value){.kind = VALUE_NULL};
         return converter->required ? FAULT_MISSING : FAULT_NONE;
     }
-    if (given->kind == VALUE_TEXT && type->kind == TYPE_TEXT && given->length > 0)
+    if (given->kind == VALUE_TEXT && type->kind == TYPE_TEXT && !(type->quirks & QUIRK_NOT_TEXT))
         return check_text(type, value_bytes(given),
                           is_valid && !((type->quirks & QUIRK_NO_NUL) &&
                                         memchr(given->bytes, '\0', given->length)),

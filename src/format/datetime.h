@@ -6,7 +6,8 @@
 #include "format/value.h"
 #include "format/zone.h"
 
-enum { DATETIME_TEXT_SIZE = 32 };
+/* Days count from March of the year 0, in eras of 400 years. */
+enum { DATETIME_TEXT_SIZE = 32, DATETIME_DAYS_TO_1970 = 719468, DATETIME_DAYS_IN_ERA = 146097 };
 
 #define DATETIME_SECOND INT64_C(1000000)
 #define DATETIME_DAY (86400 * DATETIME_SECOND)
@@ -20,6 +21,8 @@ typedef struct {
 Fault datetime_parse(Span text, const Type *type, const DateStyle *style, Value *value);
 /* NULL if `format` is usable, else what is wrong with it. */
 const char *datetime_format_problem(const char *format);
+/* Whether it has any of these letters after a '%'. */
+bool datetime_format_has(const char *format, const char *directives);
 bool datetime_format_has_date(const char *format);
 /* ISO 8601 with a blank before the time, and no NUL after it. */
 size_t datetime_format(const Value *value, char out[DATETIME_TEXT_SIZE]);

@@ -18,6 +18,7 @@ enum {
      * gone, so finding this one means that a writer has outlived the run that set it.
      */
     PIPE_BYTES = 512 * 1024,
+    UNPACKING_PIPE_BYTES = 2 * PIPE_BYTES, /* likewise, in the middle of a compressed stream */
     PIECE_BYTES = 256 * 1024,
     POLL_MILLISECONDS = 20,
 };
@@ -96,6 +97,8 @@ static Take look_at_first_bytes(Intake *intake)
     const Compression compression = unpacker_recognise(first);
     intake->unspooled = span_head(first, intake->is_fifo ? 0 : first.length);
     intake->unpacker = compression ? unpacker_new(compression, read_now, intake) : NULL;
+    if (is_named(intake))
+        fcntl(intake->fd, F_SETPIPE_SZ, compression ? UNPACKING_PIPE_BYTES : PIPE_BYTES);
     intake->has_begun = true;
     return TAKE_BYTES;
 }
@@ -147,6 +150,7 @@ static IntakeOutcome see_writer_off(Intake *intake)
 {
     unpacker_free(intake->unpacker);
     intake->unpacker = NULL;
+    fcntl(intake->fd, F_SETPIPE_SZ, PIPE_BYTES);
     intake->has_writer = intake->has_begun = false;
     const bool awaits = intake->rules.awaits_endseq;
     if (!spool_mark_edge(intake->pipe->spool, awaits ? EDGE_CUT : EDGE_WHOLE)) {
@@ -222,6 +226,13 @@ Intake *intake_start(const Source *pipe, IntakeRules rules, Error *error)
     intake->kept_its_writer =
         ok && is_named(intake) && fcntl(intake->fd, F_GETPIPE_SZ) == PIPE_BYTES;
     intake->has_writer = !is_named(intake);
+    if (ok && is_named(intake) && fcntl(intake->fd, F_GETPIPE_SZ) == UNPACKING_PIPE_BYTES)
+        ok = error_fail(
+            error,
+            "the writer of %s is in the middle of a compressed stream, which only the run that "
+            "began it could read. End that writer, and send the records that are not loaded; "
+            "a writer that decompresses can outlast a run",
+            pipe->path);
     ok = ok && ((pipe2(intake->peephole, O_CLOEXEC) == 0 &&
                  (intake->kept_its_writer || spool_mark_edge(pipe->spool, EDGE_CUT))) ||
                 error_fail(error, "cannot begin to read %s: %m", pipe->path));

@@ -1,6 +1,7 @@
 #include "job/array.h"
 
 #include "base/clock.h"
+#include "io/reader.h"
 #include "job/follower.h"
 #include "job/retry.h"
 #include "job/slurm.h"
@@ -80,6 +81,27 @@ static const char *list_files(const Selection *selection, Arena *arena)
     return arena_adopt(arena, buffer_text(&hashes));
 }
 
+static bool find_sound_record(const Plan *plan, const Source *source, bool *found, Error *error)
+{
+    const RowFormat *format = &plan->format;
+    Reader reader = reader_start(source, &format->dialect, plan->layout.data, format->max_record,
+                                 format->column_count);
+    Value *row = memory_zeroed(format->column_count + 1, sizeof *row);
+    Block block = {0};
+    bool ok = true;
+    while (!*found && (ok = reader_next(&reader, &block, error)) && block.record_count > 0) {
+        arena_reset(&block.scratch);
+        for (size_t i = 0; i < block.record_count && !*found; i++) {
+            convert_records(format, &block, i, i + 1, row);
+            *found = !block.records[i].fault;
+        }
+    }
+    block_free(&block);
+    free(row);
+    reader_free(&reader);
+    return ok;
+}
+
 /* The instances all resume, so the ledger must keep nothing that would stop them. */
 static bool prepare_target(Array *array, Error *error)
 {
@@ -90,25 +112,31 @@ static bool prepare_target(Array *array, Error *error)
         ok = ledger_drop_path(&survey->ledger,
                               survey_ledger_path(&selection->steps[i].file->source, &array->arena),
                               error);
-    Source source = {0};
-    Plan plan;
-    ok = ok && source_reopen(&selection->steps[0].file->source, &source, error) &&
-         survey_plan(survey, selection->steps, &source, &array->arena, &plan, error);
-    if (ok)
-        survey_tell_plan(survey, selection->steps, &plan);
-    source_shelve(&source);
-    return ok && target_create_table(survey, &plan, error);
+    bool is_worth_it = false;
+    for (const Step *step = selection->steps;
+         ok && !is_worth_it && step < selection->steps + selection->step_count; step++) {
+        Source source = {0};
+        Plan plan;
+        is_worth_it = !survey->history.truncate;
+        ok = source_reopen(&step->file->source, &source, error) &&
+             survey_plan(survey, step, &source, &array->arena, &plan, error) &&
+             (is_worth_it || find_sound_record(&plan, &source, &is_worth_it, error)) &&
+             target_create_table(survey, &plan, error);
+        if (ok && step == selection->steps)
+            survey_tell_plan(survey, step, &plan);
+        source_shelve(&source);
+    }
+    return ok &&
+           (is_worth_it ||
+            error_fail(error,
+                       "no row would load, so the truncate was rolled back and %s keeps its rows",
+                       survey->table->name));
 }
 
 static bool find_board(Array *array, Db *db, Error *error)
 {
-    Survey *survey = &array->survey;
-    Arena *arena = &array->arena;
-    if (!survey_look(survey, array->task, db, arena, error))
-        return false;
-    const char *name = arena_printf(arena, "%s\n%s", db->identity, survey_load_name(survey, arena));
-    return board_find(&array->board, db, task_option(array->task, OPTION_LEDGER)->text,
-                      arena_printf(arena, "%.20s", hash_of(span_of(name)).hex), arena, error) &&
+    return survey_look(&array->survey, array->task, db, &array->arena, error) &&
+           survey_find_board(&array->survey, &array->board, error) &&
            (array->board.store.exists || board_create(&array->board, error));
 }
 
@@ -118,7 +146,7 @@ static bool open_array(Array *array, Db *db, Error *error)
     Task *task = array->task;
     Survey *survey = &array->survey;
     bool is_queued;
-    if (!find_board(array, db, error) || !slurm_has_array(array->board.array, &is_queued, error) ||
+    if (!find_board(array, db, error) || !slurm_has_array(&array->board, &is_queued, error) ||
         !target_look(survey, task, db, &array->arena, error) || !read_board(array, error) ||
         !survey_select(survey, NULL, &array->arena, error))
         return false;
@@ -134,6 +162,8 @@ static bool open_array(Array *array, Db *db, Error *error)
     if (resumes && array->row_count != array->instance_count + 1)
         return error_refuse(error, "this load began with slurm=%zu, and must go on so",
                             array->row_count - 1);
+    if (resumes && !follower_has_files(task, array->rows[0].files, error))
+        return false;
     const LedgerEntry *begun = survey->selection.resumed;
     const char *files = list_files(&survey->selection, &array->arena);
     if (!resumes)
@@ -161,7 +191,7 @@ static bool submit(Array *array, Error *error)
         ok = board_write(&array->board, i, &(BoardRow){.text = ""}, error);
     }
     ok = ok && (instances.length == 0 ||
-                slurm_submit(array->task, array->board.array, buffer_text(&instances), error));
+                slurm_submit(array->task, &array->board, buffer_text(&instances), error));
     array->is_submitted = ok;
     buffer_free(&instances);
     return ok;
@@ -172,7 +202,7 @@ static bool post_orders(Array *array, const Orders *orders, Error *error)
     BoardRow head = {.serial = array->rows[0].serial + 1,
                      .text = follower_spell_orders(array->task, orders->paused, &array->scratch)};
     return board_write(&array->board, 0, &head, error) &&
-           (orders->stopping ? slurm_cancel(array->board.array, error)
+           (orders->stopping ? slurm_cancel(&array->board, error)
                              : array->is_submitted || submit(array, error));
 }
 
@@ -212,7 +242,7 @@ static bool watch(Array *array, Orders *orders, Error *error)
         if (clock_now() >
             asked_at + (array->progress.streams > 0 ? queue_seconds : last_queue_seconds)) {
             /* A controller that does not answer has not lost its jobs. */
-            is_queued = !slurm_has_array(array->board.array, &is_queued, error) || is_queued;
+            is_queued = !slurm_has_array(&array->board, &is_queued, error) || is_queued;
             asked_at = clock_now();
         }
         if (!read_board(array, error) ||
@@ -235,8 +265,7 @@ static bool conclude(Array *array, const Orders *orders, Error *error)
     if (worst == array->row_count)
         return db->driver->begin(db, error) &&
                target_run_hook(&array->survey, OPTION_AFTER_SQL, error) &&
-               board_write(&array->board, 0, &(BoardRow){BOARD_ENDED, .text = ""}, error) &&
-               db->driver->commit(db, error);
+               board_end_array(&array->board, error) && db->driver->commit(db, error);
     if (orders->stopping)
         return error_set(error, EXIT_STOPPED, "stopped by the operator");
     const BoardRow *row = &array->rows[worst];

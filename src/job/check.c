@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "job/feed.h"
+#include "job/follower.h"
 #include "job/reload.h"
 #include "job/status_output.h"
 #include "job/survey.h"
@@ -159,12 +160,12 @@ bool check_task(Task *task, Error *error)
     Survey survey = {0};
     const bool found = survey_look(&survey, task, db, &arena, error);
     survey.will_be_truncated = found && is_truncated_earlier(task, &survey);
-    const bool ok = found && check_array(task, &survey, error) && hash_sources(task, error) &&
-                    (!task->reload || reload_check(task, error)) &&
-                    claim_load(task, &survey, &arena, error) &&
-                    survey_select(&survey, NULL, &arena, error) &&
-                    check_plans(task, &survey, error) && check_hooks(task, db, error) &&
-                    check_status_files(task, error) && transform_open(task, error);
+    const bool ok =
+        found && check_array(task, &survey, error) && hash_sources(task, error) &&
+        follower_check(task, &survey, error) && (!task->reload || reload_check(task, error)) &&
+        claim_load(task, &survey, &arena, error) && survey_select(&survey, NULL, &arena, error) &&
+        check_plans(task, &survey, error) && check_hooks(task, db, error) &&
+        check_status_files(task, error) && transform_open(task, error);
     if (ok)
         show_survey(task, &survey, &arena);
     task->will_truncate = ok && task_option(task, OPTION_TRUNCATE)->number &&

@@ -315,7 +315,8 @@ bool extract_run(Task *task, Error *error)
     }
     if (!ok && !task->job->options.dry_run)
         error_set(error, error->code, "%s; %s", error->message,
-                  destination.has_written ? "what the reader has is incomplete"
+                  destination.has_written
+                      ? "what the reader has is incomplete, and a new start sends those rows again"
                   : destination.is_stream ? "nothing was written"
                                           : "no file was written");
     destination_close(&destination);

@@ -84,6 +84,7 @@ bool extract_check(Task *task, Error *error)
             ok = status_output_check(task, file, error);
     task->status->err_file =
         task_status_text(task, status_output_path(task, STATUS_ERR, 0, &arena));
+    task->writes_stream = destination.is_stream;
     destination_close(&destination);
     arena_free(&arena);
     return ok;

@@ -63,8 +63,9 @@ bool extract_files_switch(ExtractFiles *files, const bool on[STATUS_FILE_COUNT],
 {
     Task *task = files->task;
     pthread_mutex_lock(&task->job->lock);
-    const bool is_due =
-        task_option(task, OPTION_CREATE_ERR)->given || access(task->status->err_file, F_OK) == 0;
+    /* An old one is emptied, unless it may be that of a load which reads the same pipe. */
+    const bool is_due = task_option(task, OPTION_CREATE_ERR)->given ||
+                        (!task->writes_stream && access(task->status->err_file, F_OK) == 0);
     pthread_mutex_unlock(&task->job->lock);
     bool ok = status_output_flush(&files->outputs, error);
     for (StatusFile file = 0; ok && file < STATUS_FILE_COUNT; file++) {

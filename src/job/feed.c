@@ -143,7 +143,8 @@ static bool keep_rest(Task *task, bool *kept, Error *error)
     spool_drop(feed->pipe->spool, rest);
     return feed->framing.ending != FRAMING_OTHER_HEADER ||
            error_fail(error,
-                      "%s:%s: a writer's header has the names in another order, so the load has "
+                      "%s:%s: a writer's header has other names, or has them in another order, so "
+                      "the load has "
                       "ended there%s",
                       feed->pipe->path, text_count(feed->framing.ended_at.line).text,
                       *kept ? "; the next run begins with that header" : "");

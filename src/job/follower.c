@@ -120,13 +120,65 @@ static void *follow(void *context)
     return NULL;
 }
 
-void follower_start(Task *task)
+bool follower_has_files(const Task *task, const char *files, Error *error)
+{
+    for (Span rest = span_of(files); rest.length > 0;) {
+        const Span hash = span_cut(&rest, ' ');
+        size_t i = 0;
+        while (i < task->sources.count &&
+               !span_equal(hash, span_of(task->sources.files[i].hash.hex)))
+            i++;
+        if (i == task->sources.count)
+            return error_refuse(
+                error, "a file has changed or gone since this array began, so it cannot go on. Put "
+                       "the file back, or add --again to load all the files anew");
+    }
+    return true;
+}
+
+bool follower_check(Task *task, const Survey *survey, Error *error)
+{
+    const char *array = task->job->settings->values[OPTION_ARRAY].text;
+    SourceList *sources = &task->sources;
+    Board board;
+    BoardRow *rows;
+    size_t count;
+    if (!array)
+        return true;
+    if (!survey_find_board(survey, &board, error) ||
+        !board_read(&board, survey->arena, &rows, &count, error))
+        return false;
+    if (count == 0 || rows[0].state == BOARD_ENDED ||
+        !span_starts_with(span_of(array), board.array))
+        return error_refuse(error, "the source, the table or the operation has changed since the "
+                                   "array was submitted, or the array is over");
+    size_t kept = 0;
+    for (size_t i = 0; i < sources->count; i++) {
+        if (strstr(rows[0].files, sources->files[i].hash.hex))
+            sources->files[kept++] = sources->files[i];
+        else
+            source_shelve(&sources->files[i].source);
+    }
+    sources->count = kept;
+    return follower_has_files(task, rows[0].files, error);
+}
+
+/* NULL unless the task is an instance of an array. */
+static Follower *new_follower(Task *task)
 {
     if (!task->job->settings->values[OPTION_ARRAY].text)
-        return;
-    Follower *follower = task->follower = memory_zeroed(1, sizeof *follower);
+        return NULL;
+    Follower *follower = memory_zeroed(1, sizeof *follower);
     follower->task = task;
     follower->number = (size_t)task_option(task, OPTION_INSTANCE)->number;
+    return follower;
+}
+
+void follower_start(Task *task)
+{
+    Follower *follower = task->follower = new_follower(task);
+    if (!follower)
+        return;
     pthread_mutex_lock(&task->job->lock);
     task->paused = true;
     pthread_mutex_unlock(&task->job->lock);
@@ -153,13 +205,9 @@ bool follower_count_rejects(Task *task, Db *db, uint64_t count, bool *has_passed
     return false;
 }
 
-void follower_stop(Task *task, ExitCode code, const char *message)
+/* Frees the follower. */
+static void tell_end(Follower *follower, ExitCode code, const char *message)
 {
-    Follower *follower = task->follower;
-    if (!follower)
-        return;
-    follower->ending = true;
-    pthread_join(follower->thread, NULL);
     Error error;
     const BoardRow last = {BOARD_ENDED, code, follower->obeyed, .text = message};
     for (size_t i = 0;
@@ -172,5 +220,21 @@ void follower_stop(Task *task, ExitCode code, const char *message)
     disconnect(follower);
     arena_free(&follower->arena);
     free(follower);
+}
+
+void follower_report_refusal(Task *task, const Error *error)
+{
+    Follower *follower = new_follower(task);
+    if (follower)
+        tell_end(follower, error->code, task_status_text(task, error->message));
+}
+
+void follower_stop(Task *task, ExitCode code, const char *message)
+{
+    if (!task->follower)
+        return;
+    task->follower->ending = true;
+    pthread_join(task->follower->thread, NULL);
+    tell_end(task->follower, code, message);
     task->follower = NULL;
 }

@@ -112,6 +112,7 @@ ExitCode job_check(Job *job, Diagnostics *diagnostics)
         if (failed[i % count] || check_in_round(task, i < count, &error))
             continue;
         failed[i % count] = true;
+        follower_report_refusal(task, &error);
         code = MAX(code, error.code);
         if (task->settings->line)
             error_context(&error, "%s", task->settings->name);

@@ -80,6 +80,14 @@ static bool move_sequences(Attempt *attempt, Error *error)
     return ok;
 }
 
+/* Or that array's resume would run after_sql again. */
+static bool end_any_array(const Attempt *attempt, Error *error)
+{
+    Board board;
+    return !attempt->db->driver->is_server || attempt->task->range.given ||
+           (survey_find_board(&attempt->survey, &board, error) && board_end_array(&board, error));
+}
+
 static bool end_load(Attempt *attempt, Error *error)
 {
     Batch *batch = attempt->batches[0];
@@ -97,6 +105,7 @@ static bool end_load(Attempt *attempt, Error *error)
     return (!task_option(attempt->task, OPTION_AFTER_SQL)->text || batch_commit(batch, error)) &&
            batch_open(batch, error) && move_sequences(attempt, error) &&
            target_run_hook(&attempt->survey, OPTION_AFTER_SQL, error) &&
+           end_any_array(attempt, error) &&
            ledger_mark_done(&attempt->survey.ledger, attempt->load_id,
                             attempt->task->job->folder.id, error) &&
            batch_commit_last(batch, error);

@@ -3,9 +3,11 @@
 #include "base/path.h"
 #include "base/process.h"
 
-#include <stdlib.h>
-
-#define JOB_NAME "gantry-%s"
+static const char *job_name(const Board *board, Arena *arena)
+{
+    return arena_printf(arena, "gantry-%.8s-%s", hash_of(span_of(board->db->identity)).hex,
+                        board->array);
+}
 
 /* Slurm keeps the script and others may list the arguments, so a password goes by the environment.
  */
@@ -43,20 +45,20 @@ static void write_script(Task *task, const char *array, Buffer *script, const ch
         db_digits((uint64_t)task_option(task, OPTION_SLURM)->number).text);
 }
 
-bool slurm_submit(Task *task, const char *array, const char *instances, Error *error)
+bool slurm_submit(Task *task, const Board *board, const char *instances, Error *error)
 {
     Arena arena = {0};
     Buffer script = {0};
     Buffer answer = {0};
     const char **variables =
         ARENA_NEW(&arena, const char *, task->job->options.launch.word_count + 3);
-    write_script(task, array, &script, variables, &arena);
+    write_script(task, board->array, &script, variables, &arena);
     const char *const words[] = {"sbatch",
                                  "--parsable",
                                  "--requeue",
                                  "--export=ALL",
                                  "--open-mode=append",
-                                 arena_printf(&arena, "--job-name=" JOB_NAME, array),
+                                 arena_printf(&arena, "--job-name=%s", job_name(board, &arena)),
                                  arena_printf(&arena, "--array=%s", instances),
                                  NULL};
     const bool ok = process_run(words, variables, buffer_span(&script), &answer, error);
@@ -70,25 +72,26 @@ bool slurm_submit(Task *task, const char *array, const char *instances, Error *e
 }
 
 /* `flag` may be NULL. */
-static bool ask(const char *program, const char *flag, const char *array, bool *has_answered,
+static bool ask(const char *program, const char *flag, const Board *board, bool *has_answered,
                 Error *error)
 {
     Buffer answer = {0};
-    char *name = memory_printf("--name=" JOB_NAME, array);
+    Arena arena = {0};
+    const char *name = arena_printf(&arena, "--name=%s", job_name(board, &arena));
     const bool ok = process_run((const char *const[]){program, name, flag, NULL}, NULL, span_of(""),
                                 &answer, error);
     *has_answered = answer.length > 0;
     buffer_free(&answer);
-    free(name);
+    arena_free(&arena);
     return ok;
 }
 
-bool slurm_has_array(const char *array, bool *has, Error *error)
+bool slurm_has_array(const Board *board, bool *has, Error *error)
 {
-    return ask("squeue", "--noheader", array, has, error);
+    return ask("squeue", "--noheader", board, has, error);
 }
 
-bool slurm_cancel(const char *array, Error *error)
+bool slurm_cancel(const Board *board, Error *error)
 {
-    return ask("scancel", NULL, array, &(bool){false}, error);
+    return ask("scancel", NULL, board, &(bool){false}, error);
 }

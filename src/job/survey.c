@@ -41,14 +41,28 @@ const char *survey_ledger_path(const Source *source, Arena *arena)
         arena, source->pipe == PIPE_ANONYMOUS ? source->path : path_canonical(arena, source->path));
 }
 
-const char *survey_load_name(const Survey *survey, Arena *arena)
+static const char *name_of_work(const Survey *survey, Arena *arena)
 {
     const Task *task = survey->task;
-    return arena_printf(arena, "%s%s\n%s\n%s", task_leads_array(task) ? "array of " : "",
-                        survey->table->identity, survey->ledger.operation,
+    return arena_printf(arena, "%s\n%s\n%s", survey->table->identity, survey->ledger.operation,
                         task->sources.is_glob || task->reload || task_pipe(task) == PIPE_NAMED
                             ? path_canonical(arena, task_option(task, OPTION_SOURCE)->text)
                             : task->sources.files[0].hash.hex);
+}
+
+const char *survey_load_name(const Survey *survey, Arena *arena)
+{
+    return arena_printf(arena, "%s%s", task_leads_array(survey->task) ? "array of " : "",
+                        name_of_work(survey, arena));
+}
+
+bool survey_find_board(const Survey *survey, Board *board, Error *error)
+{
+    Arena *arena = survey->arena;
+    return board_find(
+        board, survey->ledger.db, task_option(survey->task, OPTION_LEDGER)->text,
+        arena_printf(arena, "%.20s", hash_of(span_of(name_of_work(survey, arena))).hex), arena,
+        error);
 }
 
 bool survey_claim(const Survey *survey, Db *db, bool alone, Arena *arena, Error *error)
@@ -149,6 +163,7 @@ bool survey_select(Survey *survey, const char *own_load, Arena *arena, Error *er
         .truncate = task_option(task, OPTION_TRUNCATE)->number,
         .repeatable =
             task_option(task, OPTION_OPERATION)->number != DB_INSERT || survey->will_be_truncated,
+        .leads_array = task_leads_array(task),
         .is_reload = task->reload,
         .own_load = task->feed && task->feed->resumed_load ? task->feed->resumed_load : own_load,
         .ledger = &survey->ledger,

@@ -1,6 +1,7 @@
 /* Looks at a task's table and ledger, and plans the load from what it finds. It writes nothing. */
 #pragma once
 
+#include "db/board.h"
 #include "job/task.h"
 #include "plan/plan.h"
 
@@ -21,6 +22,8 @@ typedef struct {
 bool survey_look(Survey *survey, Task *task, Db *db, Arena *arena, Error *error);
 /* What tells this load from all others on the target. */
 const char *survey_load_name(const Survey *survey, Arena *arena);
+/* The place on the board of an array that runs this load. */
+bool survey_find_board(const Survey *survey, Board *board, Error *error);
 /* Claims this instance's partitions on a server. See DbDriver.claim. */
 bool survey_claim(const Survey *survey, Db *db, bool alone, Arena *arena, Error *error);
 /* Where the load stands. Returns its counts. */

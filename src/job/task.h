@@ -61,6 +61,7 @@ typedef struct {
     LoadState state;
     ErrFile err_file; /* that a reload holds */
     bool will_truncate;
+    bool writes_stream;   /* an extract, to a pipe or a device */
     bool awaits_a_load;   /* an extract that an earlier task has yet to make possible */
     Follower *follower;   /* NULL unless it is an instance of an array */
     Transform *transform; /* NULL without a plug-in */

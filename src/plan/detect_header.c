@@ -399,7 +399,9 @@ bool detect_header(const Reading *reading, LayoutChoice *choice, Error *error)
         choice->field_count = reading->usual_fields;
         return true;
     }
-    if (reading->names_known > 0) {
+    /* COPY text seldom has a header, so there only all of the names make one. */
+    const bool needs_all = reading->dialect.format == FORMAT_COPY && !values[OPTION_HEADER].given;
+    if (reading->names_known > 0 && !(needs_all && reading->names_known < reading->usual_fields)) {
         first = may_skip ? reading->named : top;
         choice->header = true;
         if (!check_titles(reading, first, error) || !confirm_names(reading, error))

@@ -61,7 +61,7 @@ static void add_number(NumberEvidence *numbers, bool any_type, Span text, uint64
         numbers->beyond_doubles = !holds_exactly(TYPE_DECIMAL, text, &numeral, scratch);
 }
 
-const char *evidence_format(const Question *question, size_t form)
+static const char *evidence_format(const Question *question, size_t form)
 {
     return form == EVIDENCE_SET_FORM ? question->set_format : figure_date_forms[form].format;
 }

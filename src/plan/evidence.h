@@ -54,4 +54,3 @@ void evidence_add(Evidence *evidence, const Question *question, Span text, uint6
 void evidence_merge(Evidence *evidence, const Evidence *other);
 /* Whether no type but text holds every value. */
 bool evidence_is_text(const Evidence *evidence);
-const char *evidence_format(const Question *question, size_t form);

@@ -1,5 +1,7 @@
 #include "plan/framing.h"
 
+#include <sys/param.h>
+
 static Span as_in_blocks(const Dialect *dialect, Span text, Arena *arena)
 {
     Buffer bytes = {0};
@@ -56,6 +58,18 @@ static bool holds_names(const Layout *layout, Block *block, size_t record, bool 
     return holds;
 }
 
+static bool has_half_the_names(const Layout *layout, Block *block, size_t record)
+{
+    const size_t count = MIN(layout->choice.field_count - layout->choice.lacks_first_name,
+                             block_field_count(block, record));
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++)
+        found += !has_name(layout, i, span_of("")) &&
+                 has_name(layout, i,
+                          block_field(block, &layout->choice.dialect, record, i, &block->scratch));
+    return 2 * found >= layout->choice.field_count;
+}
+
 static bool is_sequence(Span sequence, Span line, Span bytes)
 {
     return sequence.length > 0 && line.length < bytes.length && span_equal(line, sequence);
@@ -84,18 +98,19 @@ void framing_apply(Framing *framing, Block *block)
             (framing->follows_start ||
              (framing->header_anywhere && line.length == framing->header.length));
         const bool ends = is_sequence(framing->end, line, bytes);
-        bool in_order;
+        const bool is_first = framing->follows_start;
+        bool in_order = false;
         framing->follows_start = ends || is_sequence(framing->start, line, bytes);
         if (ends && block_position(block, i).offset >= framing->ends_from)
             end_at(framing, FRAMING_ENDSEQ, block, i);
         else if (framing->follows_start)
             record->fault = FAULT_FRAME;
-        else if (record->fault || !may_be_header ||
-                 !holds_names(framing->layout, block, i, &in_order))
+        else if (record->fault || !may_be_header)
             continue;
-        else if (in_order)
+        else if (holds_names(framing->layout, block, i, &in_order) && in_order)
             record->fault = FAULT_FRAME;
-        else
+        else if (holds_names(framing->layout, block, i, &in_order) ||
+                 (is_first && has_half_the_names(framing->layout, block, i)))
             end_at(framing, FRAMING_OTHER_HEADER, block, i);
     }
 }

@@ -6,7 +6,7 @@
 typedef enum {
     FRAMING_GOES_ON,
     FRAMING_ENDSEQ,
-    FRAMING_OTHER_HEADER, /* the same names in another order */
+    FRAMING_OTHER_HEADER, /* the same names in another order, or partly other names */
 } FramingEnd;
 
 typedef struct {

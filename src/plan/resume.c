@@ -75,6 +75,23 @@ static bool refuse_repeat(const History *history, const LedgerEntry *entry, cons
         source, table, loaded.text, plural);
 }
 
+/* Instances may stand in different files, which one run cannot take up in order. */
+static bool check_one_place(const History *history, const LedgerEntry *last, Error *error)
+{
+    for (size_t i = 0; i < history->sources->count && !history->leads_array; i++) {
+        const LedgerEntry *entry = entry_of(history, &history->sources->files[i]);
+        if (entry && entry != last && entry->load_id && !entry->done &&
+            rows_remain(history, entry) &&
+            ledger_lowest(history->ledger, entry).offset < entry->source_size)
+            return error_refuse(
+                error,
+                "%s and %s are both partly loaded, as by instances. Resume them as they "
+                "began, or add --again to load all the files anew",
+                entry->source_path, last->source_path);
+    }
+    return true;
+}
+
 /* Sets `*resumed` to the unfinished load that this run is to go on with, if any. */
 static bool find_unfinished(const History *history, const LedgerEntry **resumed, Error *error)
 {
@@ -102,7 +119,7 @@ static bool find_unfinished(const History *history, const LedgerEntry **resumed,
             "go on. Put the file back, or add --again to load all the files anew",
             last->source_path);
     *resumed = last;
-    return true;
+    return check_one_place(history, last, error);
 }
 
 static bool is_copy(const Selection *selection, const SourceFile *file)

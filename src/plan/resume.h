@@ -9,7 +9,8 @@ typedef enum { RUN_PLAIN, RUN_RESUME, RUN_AGAIN } RunMode;
 typedef struct {
     RunMode mode;
     bool truncate;
-    bool repeatable; /* loading a file twice doubles nothing */
+    bool repeatable;  /* loading a file twice doubles nothing */
+    bool leads_array; /* its instances go on, each from its own place */
     bool is_reload;
     bool table_empty;
     const char *own_load; /* that this run has begun in an earlier attempt; else NULL */

@@ -167,3 +167,12 @@ def bytes_that_passed_through_come_back(box):
     same((box.folder / "out.csv").read_bytes(), source)
     extract(box, "table=t", exit=1)
     holds(box.gantry("log", "out.csv").stdout, "pass_through_mode")
+
+
+@test
+def copy_text_that_starts_like_a_header_comes_back(box):
+    box.db.script("create table t(name text, note text); create table u(name text, note text);"
+                  "insert into t values ('Name', 'first'), ('a', 'b')")
+    extract(box, "table=t", "format=copy")
+    box.load("table=u", "format=copy", source="out.csv")
+    same(box.rows("select * from u order by 1"), box.rows())

@@ -27,10 +27,10 @@ VALUES = {
     "tinytext": {"é" * 127: "é" * 127, "é" * 128: None, "a" * 255 + " ": None},
     "varchar(9) character set latin1": {"Größe": "Größe", "北": None},
     "varchar(9) character set ucs2": {"北": "北", "😀": None},
-    "enum('b', '7', 'a')": {"a": "a", "7": "7", "1": None, "c": None, '""': None},
+    "enum('b', '7', 'a')": {"a": "a", "7": "7", "1": None, "A": None, "c": None, '""': None},
     "set('a', 'b')": {'"a,b"': "a,b", "3": None},
     "binary(2)": {"\\x4127": "A'", "\\x41": None},
-    "json": {"[1]": "[1]", "[1": None},
+    "json": {"[1]": "[1]", "[1": None, f"[{'7' * 30}]": None if maria_server.MYSQLD else f"[{'7' * 30}]"},
 }
 
 
@@ -64,6 +64,29 @@ def an_upsert_changes_only_the_row_with_its_key(box):
     box.write("in.csv", "id,n\n3,1\n2,5\n4,2\n")
     same(counts(box.load("operation=upsert", exit=1)), (2, 1, 0))
     same(box.rows(), [(1, 1), (2, 5), (4, 2)])
+
+
+@test(on=(Maria,))
+def a_prefix_is_not_the_key(box):
+    box.db.raw("create table t(id varchar(9) character set latin1, v integer, unique (id(3))); insert into t values ('abcX', 0)")
+    box.write("in.csv", "id,v\nabcY,1\nĀ,1\nabcX,2\n")
+    same(counts(box.load("operation=upsert", "key=id", exit=1)), (1, 2, 0))
+    same(box.rows(), [("abcX", 2)])
+
+
+@test(on=(Maria,))
+def rejects_do_not_use_up_the_ids(box):
+    box.db.raw("create table t(id smallint auto_increment primary key, n integer unique)")
+    box.write("in.csv", "n\n" + "".join(f"{i - (i % 20 == 0)}\n" for i in range(1, 10001)))
+    same(counts(box.load("before_sql=set unique_checks = 0", exit=1)), (9500, 500, 0))
+
+
+@test(on=(Maria,))
+def a_duplicate_elsewhere_is_not_skipped(box):
+    box.db.raw("create table t(id integer primary key, n integer); create table seen(n integer primary key);"
+               "create trigger note after insert on t for each row insert into seen values (new.n)")
+    box.write("in.csv", "id,n\n1,1\n2,1\n1,2\n")
+    same(counts(box.load("on_duplicate=skip", exit=1)), (1, 1, 1))
 
 
 @test(on=(Maria,))

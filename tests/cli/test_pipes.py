@@ -232,3 +232,24 @@ def a_named_pipe_needs_the_ledger(box):
     Feed(box)
     said = box.gantry("load", "feed", box.db.server.url(box.db.database, role), "table=t", exit=2).stderr
     holds(said, "a named pipe needs the ledger", "CREATE TABLE")
+
+
+@test
+def half_a_compressed_stream_is_not_loaded_as_text(box):
+    packed = gzip.compress(numbered(100000).encode())
+    feed = Feed(box).start()
+    with feed.writer() as pipe:
+        pipe.write(packed[:100000])
+        feed.await_read(1)
+        feed.command("stop")
+        holds(box.gantry("resume", "feed", exit=4).stderr, "middle of a compressed stream")
+
+
+@test
+def a_later_header_with_a_new_name_is_no_row(box):
+    box.db.script("create table t(k text, v text, w text)")
+    feed = Feed(box, "endseq=END").start()
+    feed.write("k,v\na,a\n")
+    feed.write("k,w\nb,b\n")
+    holds(feed.wait(4)["tasks"][0]["message"], "other names")
+    same(box.rows(), [("a", "a", None)])

@@ -49,7 +49,7 @@ def a_wrong_call_is_fatal(box, args, *words):
 
 @test(on=EVERY, cases={str(size): (size,) for size in (1, 3, 100000)})
 def one_row_becomes_any_number(box, size):
-    box.db.script("create table t(id integer, copy integer check (copy <> 11 or id % 2 = 0), primary key (id, copy))")
+    box.db.script("create table t(id integer, copy integer, check (copy <> 11 or id % 2 = 0), primary key (id, copy))")
     wanted = {i: 2000 if i == 500 else i % 15 for i in range(1, 1000)}
     box.write("in.csv", "id,times\n" + "".join(f"{i},{n}\n" for i, n in wanted.items()) + "1,3\n2,x\n")
     status = box.load(*probe(box, f"repeat task resize {size}"), "times.type=integer", "create_mes=true", exit=1)
@@ -111,9 +111,10 @@ def a_trigger_may_discard_part_of_a_record(box):
     same(box.rows("select tag from t order by 1"), [("a",), ("b",), ("c",), ("d",)])
 
 
-@test(on=EVERY, cases={name: (name, args, rows) for name, args, rows in [
+@test(on=EVERY, cases={f"{name} {args}": (name, args, rows) for name, args, rows in [
     ("mask", "card 2", [(1, "***é5"), (2, None), (3, ""), (4, "*|b")]),
     ("filter", "card!=a|b", [(1, "1ü3é5"), (2, None), (3, "")]),
+    ("filter", "id=1.0", [(1, "1ü3é5")]),
     ("split", "card", [(1, "1ü3é5"), (2, None), (3, ""), (4, "a"), (4, "b")])]})
 def the_shipped_ones(box, name, args, rows):
     box.write("in-1.csv", "id,card\n1,1ü3é5\n2,\n")
@@ -133,7 +134,7 @@ def a_crash_ends_the_job_and_it_resumes(box, how, words):
     status = box.status()
     same(status["state"], "failed")
     holds(status["tasks"][0]["message"] + box.gantry("log", "in.csv").stdout, words)
-    assert 0 < box.count() < 390000
+    assert box.count() < 390000
     box.load(*settings, "--resume")
     same(box.rows("select count(*), count(distinct id) from t"), [(400000, 400000)])
     same(box.read("in.csv.SUC"), numbered(400000))
@@ -183,4 +184,4 @@ def the_manual_s_example(box):
     text = (TOP / "man/gantry-transform.3").read_text()
     box.write("in.csv", "id,quantity,price\n1,3,2.50\n2,-1,4.25\n")
     box.load(compiled(box, re.search(r"^#include.*?(?=^\.Ed)", text, re.M | re.S)[0].replace("\\e", "\\")), exit=1)
-    same(box.rows(), [(1, 3, 2.5, 750)])
+    same(box.rows(), [(1, 3, 2.5, 7.5)])

@@ -116,6 +116,44 @@ def the_reject_limit_is_for_the_whole_job(box):
     same(box.rows("select count(*), count(distinct id) from t"), [(30000, 30000)])
 
 
+@test(on=(Postgres,))
+def an_array_keeps_to_its_own_files(box):
+    join(box)
+    box.db.script("create table t(id integer, n integer); insert into t values (0, 0)")
+    write_job(box, "truncate = true")
+    words = ["run", "night.ini", "source=?.csv", "--resume"]
+    box.write("a.csv", "id,n\n1,bad\n")
+    holds(box.gantry(*words, "slurm=2", exit=4).stderr, "keeps its rows")
+    same((box.count(), box.count("marks")), (1, 0))
+    box.write("a.csv", numbered(100, bad={90}))
+    box.gantry(*words, "slurm=2", "max_rejects=0", exit=3)
+    box.write("b.csv", numbered(50))
+    box.gantry(*words, "slurm=2", exit=1)
+    same((box.count(), box.count("marks")), (99, 2))
+    box.gantry(*words[:-1], "slurm=2", "max_rejects=0", exit=3)
+    holds(box.gantry(*words, exit=2).stderr, "both partly loaded")
+    box.gantry(*words, "slurm=2", exit=1)
+    same((box.count(), box.count("marks")), (149, 4))
+    (box.folder / "b.csv").unlink()
+    box.gantry(*words[:-1], "slurm=2", "max_rejects=0", exit=3)
+    box.gantry(*words, exit=1)
+    holds(box.gantry(*words, "slurm=2", exit=1).stderr, "nothing to load")
+    same((box.count(), box.count("marks")), (99, 6))
+
+
+@test(on=(Postgres,))
+def a_source_that_changes_in_the_queue_is_refused(box):
+    cluster = join(box)
+    box.write("in.csv", numbered(10))
+    write_job(box, "slurm = 2\nslurm_args = --hold")
+    box.gantry("run", "night.ini", "--detach")
+    job = until(lambda: re.search(r"Slurm job (\d+)", box.gantry("log", "night").stdout))[1]
+    box.write("in.csv", numbered(20))
+    cluster.run("scontrol", "release", job)
+    holds(box.gantry("wait", "night", exit=4).stdout, "has changed")
+    same(box.count(), 0)
+
+
 @test(on=EVERY)
 def instances_under_another_scheduler(box):
     box.write("in.csv", numbered(20000))
