@@ -32,7 +32,8 @@ def main():
     for path in sorted(HERE.glob("*/test_*.py")):
         importlib.import_module(f"{path.parent.name}.{path.stem}")
     tests = [test for test in harness.TESTS if not sys.argv[2:] or any(word in test.name for word in sys.argv[2:])]
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0)) + 1) as pool:
+    tests.sort(key=lambda test: not test.name.startswith("fault"))  # the longest first
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0)) + 2) as pool:
         passed = sum(pool.map(run, tests))
     print(f"{passed} passed, {len(tests) - passed} failed")
     return 0 if tests and passed == len(tests) else 1

@@ -112,7 +112,8 @@ FORMS = {"utf-16": ("utf-16", bytes, []), "latin1": ("latin1", bytes, ["encoding
             for name, (pack,) in PACKERS.items()}}
 
 
-@test(on=EVERY, cases=FORMS)
+@test(on=EVERY[1:], cases={name: FORMS[name] for name in ("utf-16", "gzip")})
+@test(cases=FORMS)
 def a_killed_load_resumes_to_the_same_bytes(box, codec, pack, settings):
     source, rows, loaded, rejected = dirty(5, 30000)
     box.db.script(DIRTY_TABLE)

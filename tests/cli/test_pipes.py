@@ -69,9 +69,10 @@ def standard_input(box, source, rows, settings, exit, tally, says, err, table):
     same(list(box.folder.glob("state/gantry/runs/*/spool*")), [])
 
 
-@test(on=EVERY)
-def a_pipe_gives_what_a_file_gives(box):
-    source, rows, loaded, rejected = dirty(7, 400000)
+@test(on=EVERY[1:], cases={"": (40000,)})
+@test(cases={"larger than the spool": (400000,)})
+def a_pipe_gives_what_a_file_gives(box, count):
+    source, rows, loaded, rejected = dirty(7, count)
     box.db.script(DIRTY_TABLE)
     box.load("max_rejects=unlimited", "create_suc=true", exit=1, input=source)
     same((box.read("stdin.SUC") == loaded, box.read("stdin.ERR") == rejected), (True, True))

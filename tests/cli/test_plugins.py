@@ -124,7 +124,8 @@ def the_shipped_ones(box, name, args, rows):
     same(box.rows("select * from t order by 1, 2"), rows)
 
 
-@test(on=EVERY, cases={how: (how, words) for how, words in {
+@test(on=EVERY[1:], cases={"segv": ("segv", "crashed (SIGSEGV)")})
+@test(cases={how: (how, words) for how, words in {
     "segv": "crashed (SIGSEGV)", "recurse": "crashed (SIGSEGV)", "abort": "crashed (SIGABRT)", "exit": "called exit",
     "fail": "failed: no luck", "column": "failed: gantry_get: there is no column 99"}.items()})
 def a_crash_ends_the_job_and_it_resumes(box, how, words):

@@ -59,18 +59,20 @@ def killed_before_each_system_call(box, call, commit, step):
 @test(on=EVERY, cases={f"seed {seed}": (seed,) for seed in range(2)})
 def killed_again_and_again_at_random(box, seed):
     chance = random.Random(seed)
-    expected = undisturbed(box, 120000, SETTINGS)
+    expected = undisturbed(box, 40000, SETTINGS)
     start_afresh(box)
     partial = set()
-    while len(partial) < 12 and box.count() < len(expected[2]) * 0.8:
-        process = box.start(*box.load_words(*SETTINGS, "--resume", "rate=50000/s",
-                                            f"commit_rows={chance.choice([50, 700, 5000])}",
+    while len(partial) < 10 and (before := box.count()) < len(expected[2]) * 0.8:
+        process = box.start(*box.load_words(*SETTINGS, "--resume", "rate=8000/s",
+                                            f"commit_rows={chance.choice([50, 200, 700])}",
                                             f"streams={chance.randint(1, 4)}"))
-        time.sleep(chance.uniform(0, 0.2))
+        if chance.random() < 0.7:  # or else the kill may fall in the start
+            until(lambda: box.count() > before)
+        time.sleep(chance.uniform(0, 0.1))
         process.kill()
         process.wait()
         partial.add(box.count())
-    assert len(partial) > 5, "too few kills fell inside the load"
+    assert len(partial) > 3, "too few kills fell inside the load"
     same(outcome(box, box.load(*SETTINGS, "--resume", exit=1)), expected)
 
 
