@@ -1,5 +1,6 @@
 #include "db/ledger.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <time.h>
@@ -185,36 +186,68 @@ bool ledger_drop_path(const Ledger *ledger, const char *source_path, Error *erro
                   DB_PARAMETERS(ledger->table->identity, ledger->operation, source_path), error);
 }
 
+/* The rows from `first` to `end` - 1, in one statement. */
+static bool insert_rows(const Ledger *ledger, const LedgerEntry *entry, size_t first, size_t end,
+                        Error *error)
+{
+    Buffer sql = {0};
+    buffer_printf(&sql,
+                  "INSERT INTO @ (target_table, operation, source_hash, source_path, first_record, "
+                  "layout, load_id, run, updated,"
+                  " version, partitions, source_size, file, done, emptied, part, next_offset, "
+                  "next_line, loaded, rejected, skipped)"
+                  " SELECT ?, ?, ?, ?, ?, ?, ?, ?, ?, %d, %zu, %" PRIu64 ", %" PRIu32
+                  ", 0, 0, parts.* FROM (",
+                  LEDGER_VERSION, entry->partition_count, entry->source_size, entry->file);
+    for (size_t i = first; i < end; i++) {
+        const Checkpoint *at = &entry->partitions[i];
+        buffer_printf(&sql,
+                      "%sSELECT %zu AS a, %" PRIu64 " AS b, %" PRIu64 " AS c, %" PRIu64
+                      " AS d, %" PRIu64 " AS e, %" PRIu64 " AS f",
+                      i > first ? " UNION ALL " : "", i + 1, at->next.offset, at->next.line,
+                      at->counts.loaded, at->counts.rejected, at->counts.skipped);
+    }
+    buffer_add_text(&sql, ") parts");
+    const bool ok =
+        change(ledger, buffer_text(&sql),
+               DB_PARAMETERS(ledger->table->identity, ledger->operation, entry->source_hash,
+                             entry->source_path, entry->first_record, entry->layout, entry->load_id,
+                             entry->run, utc_now().text),
+               error);
+    buffer_free(&sql);
+    return ok;
+}
+
 bool ledger_claim(const Ledger *ledger, LedgerEntry *entry, Position start, Error *error)
 {
-    static const char insert_sql[] =
-        "INSERT INTO @ (version, target_table, operation, source_hash, part, partitions, "
-        "source_path, source_size,"
-        " first_record, layout, load_id, file, run, next_offset, next_line, updated, loaded, "
-        "rejected, skipped,"
-        " done, emptied) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0, 0, 0, 0)";
+    const size_t end = MIN(ledger->end, entry->partition_count);
+    entry->is_deferred = true;
+    for (size_t i = ledger->first; i < end; i++)
+        entry->is_deferred &= entry->partitions[i].next.line == 0;
     /* Instances begin loads of their own, and a run without a range may finish them. */
     bool ok =
+        entry->is_deferred ||
         change(ledger, "UPDATE @ SET load_id = ?, done = 0" OF_FILE IN_RANGE " AND load_id <> ?",
                DB_PARAMETERS(entry->load_id, ledger->table->identity, ledger->operation,
                              entry->source_hash, db_digits(ledger->first).text,
                              db_digits(ledger->end).text, entry->load_id),
                error);
-    for (size_t i = ledger->first; ok && i < MIN(ledger->end, entry->partition_count); i++) {
+    for (size_t i = ledger->first; ok && i < end; i++) {
         if (entry->partitions[i].next.line > 0)
             continue;
         entry->partitions[i].next = start;
-        ok = change(ledger, insert_sql,
-                    DB_PARAMETERS(db_digits(LEDGER_VERSION).text, ledger->table->identity,
-                                  ledger->operation, entry->source_hash, db_digits(i + 1).text,
-                                  db_digits(entry->partition_count).text, entry->source_path,
-                                  db_digits(entry->source_size).text, entry->first_record,
-                                  entry->layout, entry->load_id, db_digits(entry->file).text,
-                                  entry->run, db_digits(start.offset).text,
-                                  db_digits(start.line).text, utc_now().text),
-                    error);
+        ok = entry->is_deferred || insert_rows(ledger, entry, i, i + 1, error);
     }
     return ok;
+}
+
+bool ledger_settle(const Ledger *ledger, LedgerEntry *entry, Error *error)
+{
+    if (!entry->is_deferred)
+        return true;
+    entry->is_deferred = false;
+    return insert_rows(ledger, entry, ledger->first, MIN(ledger->end, entry->partition_count),
+                       error);
 }
 
 bool ledger_advance(const Ledger *ledger, Db *db, LedgerEntry *entry, size_t partition,

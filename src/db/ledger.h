@@ -33,6 +33,7 @@ typedef struct {
     bool emptied;             /* the table has been found empty since */
     bool all_done;            /* so are the loads of all other ranges */
     bool rows_elsewhere; /* other ranges have loaded rows, and the table has not been empty since */
+    bool is_deferred;    /* it is claimed, and its rows wait for ledger_settle */
     size_t partition_count;
     Checkpoint *partitions; /* at line 0 where the ledger has no row */
 } LedgerEntry;
@@ -67,8 +68,13 @@ bool ledger_find(const Ledger *ledger, const char *source_hash, const char *sour
 /* Removes the range's rows for this content, or those of `every_range`. */
 bool ledger_drop(const Ledger *ledger, const char *source_hash, bool every_range, Error *error);
 bool ledger_drop_path(const Ledger *ledger, const char *source_path, Error *error);
-/* Makes the range's rows the entry's load's, and adds at `start` those that are missing. */
+/*
+ * Makes the range's rows the entry's load's, and adds at `start` those that are missing. If all
+ * are, that is left to ledger_settle, which spares a small file all its updates.
+ */
 bool ledger_claim(const Ledger *ledger, LedgerEntry *entry, Position start, Error *error);
+/* Adds the rows of a deferred entry, as they now stand. */
+bool ledger_settle(const Ledger *ledger, LedgerEntry *entry, Error *error);
 /* Fails unless the ledger still stands where `entry` does. Moves `entry` too. `db` is the writer.
  */
 bool ledger_advance(const Ledger *ledger, Db *db, LedgerEntry *entry, size_t partition,

@@ -20,27 +20,6 @@ static bool passes_through(const DbShape *shape, size_t column)
            !(shape->columns[column]->type.quirks & QUIRK_WIDE);
 }
 
-static char *put_escaped(char *out, Span text)
-{
-    static const char escapes[256] = {
-        ['\0'] = '0', ['\t'] = 't', ['\n'] = 'n', ['\r'] = 'r', ['\''] = '\'', ['\\'] = '\\'};
-    for (size_t i = 0; i < text.length; i++) {
-        const char escape = escapes[(unsigned char)text.data[i]];
-        if (escape)
-            *out++ = '\\';
-        *out++ = (char)(escape ? escape : text.data[i]);
-    }
-    return out;
-}
-
-static Span text_of(const Value *value, Arena *scratch)
-{
-    if (value->kind == VALUE_TEXT)
-        return value_bytes(value);
-    char *text = arena_bytes(scratch, spell_room(value));
-    return (Span){text, (size_t)(spell_value(text, value) - text)};
-}
-
 static char *put_plain(char *out, Form form, Value value)
 {
     if (value.kind == VALUE_BOOLEAN)
@@ -67,8 +46,8 @@ void maria_encode(const DbShape *shape, const Value *row, Arena *scratch, Buffer
         else if (form != FORM_TEXT)
             end = put_plain(end, form, *value);
         else
-            end =
-                (passes_through(shape, i) ? spell_hex : put_escaped)(end, text_of(value, scratch));
+            end = (passes_through(shape, i) ? spell_hex : spell_escaped)(end,
+                                                                         spell_in(value, scratch));
         *end++ = i + 1 < shape->column_count ? '\t' : '\n';
         out->length = (size_t)(end - out->data);
     }

@@ -41,7 +41,7 @@ typedef struct {
 
 typedef struct {
     const char *bare_name;
-    bool has_triggers, partitioned, inherited;
+    bool has_triggers, partitioned, inherited, has_spelled_column;
     bool copyable; /* COPY does what INSERT would: no view, rule or row security */
 } PostgresTable;
 
@@ -115,6 +115,8 @@ bool postgres_describe_query(Db *db, DbQuery *query, Arena *arena, Error *error)
 bool postgres_fetch(Db *db, const DbQuery *query, DbRows *rows, bool *ended, Error *error);
 /* A field of binary COPY, without its length. The value may point into it, or into `arena`. */
 Value postgres_decode(Span field, Wire wire, TypeKind kind, Arena *arena);
+/* Whether its rows are COPY text, and not binary. */
+bool postgres_copies_text(const DbShape *shape);
 void postgres_encode(const DbShape *shape, const Value *row, Arena *scratch, Buffer *out);
 /* Takes the next field of an encoded row, with its length before it. */
 Span postgres_take_field(const char **cursor);

@@ -272,20 +272,22 @@ static DbKey read_key(const DbResult *keys, size_t row, const DbResult *columns,
     return key;
 }
 
-static bool read_parts(Db *db, const char *oid, Arena *arena, DbTable *table, Error *error)
+static bool read_parts(Db *db, const char *oid, Arena *arena, DbTable *table, PostgresTable *detail,
+                       Error *error)
 {
     DbResult columns;
     DbResult keys;
     if (!db->driver->query(db, columns_sql, DB_PARAMETERS(oid), arena, &columns, error) ||
         !db->driver->query(db, keys_sql, DB_PARAMETERS(oid), arena, &keys, error))
         return false;
-    const PostgresTable *detail = table->detail;
     table->columns = ARENA_NEW(arena, DbColumn, columns.row_count);
     table->keys = ARENA_NEW(arena, DbKey, keys.row_count);
     for (; table->column_count < columns.row_count; table->column_count++) {
         DbColumn *column = &table->columns[table->column_count];
         *column = read_column((const Postgres *)db, &columns, table->column_count, arena);
         column->not_null &= !detail->has_triggers; /* one may fill it in */
+        detail->has_spelled_column |=
+            ((const PostgresColumn *)column->detail)->wire == WIRE_SPELLED;
     }
     for (; table->key_count < keys.row_count; table->key_count++)
         table->keys[table->key_count] = read_key(&keys, table->key_count, &columns, arena);
@@ -351,5 +353,5 @@ bool postgres_describe(Db *db, const char *written, Arena *arena, DbTable *table
     else if (is_true(&found, 0, AT_OTHER_KEYS))
         table->order_matters =
             "it has an exclusion constraint, or a partition with a key of its own";
-    return read_parts(db, db_cell(&found, 0, AT_OID), arena, table, error);
+    return read_parts(db, db_cell(&found, 0, AT_OID), arena, table, detail, error);
 }

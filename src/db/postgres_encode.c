@@ -122,9 +122,47 @@ static inline char *put_value(char *out, Wire wire, const Value *value)
     }
 }
 
+/* Only where the server must parse a column, and the rows are never needed as arrays. */
+bool postgres_copies_text(const DbShape *shape)
+{
+    if (shape->operation != DB_INSERT || shape->key_count > 0 || shape->encoding)
+        return false;
+    const PostgresTable *table = shape->table->detail;
+    bool has_spelled = false;
+    for (size_t i = 0; table->has_spelled_column && i < shape->column_count; i++) {
+        if (postgres_column(shape, i)->is_exact)
+            return false;
+        has_spelled |= postgres_column(shape, i)->wire == WIRE_SPELLED;
+    }
+    return has_spelled && table->copyable;
+}
+
+static void encode_text(const DbShape *shape, const Value *row, Arena *scratch, Buffer *out)
+{
+    for (size_t i = 0; i < shape->column_count; i++) {
+        const TypeKind kind = shape->columns[i]->type.kind;
+        Value value = row[i];
+        if (value.kind == VALUE_BOOLEAN && type_is_number(kind))
+            value.kind = VALUE_INTEGER;
+        char *end = buffer_room(out, 2 * spell_room(&value));
+        if (value.kind == VALUE_NULL)
+            end = stpcpy(end, "\\N");
+        else if (kind == TYPE_UUID)
+            end = spell_hex(end, value_bytes(&value));
+        else
+            end = value_has_bytes(&value) ? spell_escaped(end, spell_in(&value, scratch))
+                                          : spell_value(end, &value);
+        *end++ = i + 1 < shape->column_count ? '\t' : '\n';
+        out->length = (size_t)(end - out->data);
+    }
+}
+
 void postgres_encode(const DbShape *shape, const Value *row, Arena *scratch, Buffer *out)
 {
-    (void)scratch;
+    if (postgres_copies_text(shape)) {
+        encode_text(shape, row, scratch, out);
+        return;
+    }
     size_t most = 2 + LONGEST_FIXED * shape->column_count;
     for (size_t i = 0; i < shape->column_count; i++)
         most += (size_t)row[i].length * (row[i].kind == VALUE_BLOB ? 2 : 1);

@@ -27,7 +27,8 @@ bool postgres_has_spelled_column(const DbShape *shape)
 
 static bool can_copy(const DbShape *shape)
 {
-    return table_of(shape)->copyable && !postgres_has_spelled_column(shape);
+    return postgres_copies_text(shape) ||
+           (table_of(shape)->copyable && !postgres_has_spelled_column(shape));
 }
 
 /* What must come before a statement, so that it can be undone alone. */
@@ -95,12 +96,13 @@ static PGresult *copy_rows(Postgres *db, const DbShape *shape, const DbWrite *wr
     db->sql.length = 0;
     buffer_printf(&db->sql, "%s COPY %s (", savepoint_sql(db), shape->table->sql_name);
     db_list_columns(&db->sql, shape, DB_ALL_COLUMNS, "@", ", ");
-    buffer_add_text(&db->sql, ") FROM STDIN (FORMAT binary)");
+    const bool is_text = postgres_copies_text(shape);
+    buffer_add_text(&db->sql, is_text ? ") FROM STDIN" : ") FROM STDIN (FORMAT binary)");
     PGresult *result = postgres_send(db, buffer_text(&db->sql));
     if (PQresultStatus(result) != PGRES_COPY_IN)
         return result;
     PQclear(result);
-    bool sent = postgres_put_copy_data(db, (Span){header, sizeof header});
+    bool sent = is_text || postgres_put_copy_data(db, (Span){header, sizeof header});
     for (size_t first = 0, end = 0; sent && first < write->count; first = ++end) {
         while (end < write->count && !write->left_out[end])
             end++;
@@ -108,7 +110,7 @@ static PGresult *copy_rows(Postgres *db, const DbShape *shape, const DbWrite *wr
                                                  write->starts[end] - write->starts[first]});
     }
     /* If the server has refused a row meanwhile, these fail, and its error is waiting. */
-    if (sent && postgres_put_copy_data(db, span_of("\377\377")))
+    if (sent && (is_text || postgres_put_copy_data(db, span_of("\377\377"))))
         PQputCopyEnd(db->connection, NULL);
     return postgres_await(db, PQstatus(db->connection) == CONNECTION_OK);
 }

@@ -222,9 +222,7 @@ Fault convert_value(const Converter *converter, const Value *given, bool is_vali
                           value);
     if (fits_as_it_is(type, given, value))
         return FAULT_NONE;
-    char *text = arena_bytes(arena, spell_room(given));
-    return convert_text(converter, (Span){text, (size_t)(spell_value(text, given) - text)}, true,
-                        arena, value);
+    return convert_text(converter, spell_in(given, arena), true, arena, value);
 }
 
 static Fault convert_extra(const RowFormat *format, const Converter *converter, Block *block,

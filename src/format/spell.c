@@ -10,6 +10,27 @@ char *spell_hex(char *out, Span bytes)
     return out;
 }
 
+char *spell_escaped(char *out, Span text)
+{
+    static const char escapes[256] = {
+        ['\0'] = '0', ['\t'] = 't', ['\n'] = 'n', ['\r'] = 'r', ['\''] = '\'', ['\\'] = '\\'};
+    for (size_t i = 0; i < text.length; i++) {
+        const char escape = escapes[(unsigned char)text.data[i]];
+        if (escape)
+            *out++ = '\\';
+        *out++ = (char)(escape ? escape : text.data[i]);
+    }
+    return out;
+}
+
+Span spell_in(const Value *value, Arena *arena)
+{
+    if (value->kind == VALUE_TEXT)
+        return value_bytes(value);
+    char *text = arena_bytes(arena, spell_room(value));
+    return (Span){text, (size_t)(spell_value(text, value) - text)};
+}
+
 char *spell_value(char *out, const Value *value)
 {
     switch (value->kind) {

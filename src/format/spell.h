@@ -1,6 +1,7 @@
 /* The usual text of a value, which the converters read back as that value. */
 #pragma once
 
+#include "base/arena.h"
 #include "format/value.h"
 
 enum { SPELL_LONGEST_FIXED = 40 };
@@ -13,5 +14,10 @@ static inline size_t spell_room(const Value *value)
 
 /* Returns the end of the text, which is empty for NULL. */
 char *spell_value(char *out, const Value *value);
+/* The same, in `arena` unless the value is text. */
+Span spell_in(const Value *value, Arena *arena);
+/* With the backslash escapes that COPY, LOAD DATA and MySQL's strings all read. At most twice as
+ * long. */
+char *spell_escaped(char *out, Span text);
 /* Two digits for each byte. */
 char *spell_hex(char *out, Span bytes);

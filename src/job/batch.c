@@ -155,13 +155,13 @@ static bool advance_ledger(Batch *batch, Error *error)
         if (to.next.offset <= checkpoint->next.offset &&
             counts_read(to.counts) == counts_read(checkpoint->counts))
             continue;
-        if (!batch->db)
+        if (!batch->db || attempt->entry.is_deferred)
             *checkpoint = to;
         else if (!ledger_advance(&attempt->survey.ledger, batch->db, &attempt->entry, partition, to,
                                  error))
             return false;
     }
-    return true;
+    return ledger_settle(&attempt->survey.ledger, &attempt->entry, error);
 }
 
 bool batch_record(Batch *batch, Error *error)

@@ -89,11 +89,9 @@ static void point_at_column(ExtractFiles *files, const Value *row, const WriterF
 {
     const Converter *column = &files->csv.format.columns[fault->column];
     const Value *value = &row[column->field];
-    char *text = arena_bytes(&files->scratch, spell_room(value));
     reject->column = span_of(column->name);
     reject->field = (uint32_t)fault->column + 1;
-    reject->value =
-        span_head((Span){text, (size_t)(spell_value(text, value) - text)}, LONGEST_VALUE);
+    reject->value = span_head(spell_in(value, &files->scratch), LONGEST_VALUE);
     if (fault->hint)
         reject->hint = span_of(arena_printf(&files->scratch, "%s.%s", column->name, fault->hint));
 }

@@ -105,7 +105,7 @@ static bool end_load(Attempt *attempt, Error *error)
     return (!task_option(attempt->task, OPTION_AFTER_SQL)->text || batch_commit(batch, error)) &&
            batch_open(batch, error) && move_sequences(attempt, error) &&
            target_run_hook(&attempt->survey, OPTION_AFTER_SQL, error) &&
-           end_any_array(attempt, error) &&
+           end_any_array(attempt, error) && batch_record(batch, error) &&
            ledger_mark_done(&attempt->survey.ledger, attempt->load_id,
                             attempt->task->job->folder.id, error) &&
            batch_commit_last(batch, error);

@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/thread.h"
+#include "io/reader.h"
 #include "job/feed.h"
 #include "job/status_output.h"
 #include "job/stream.h"
@@ -10,6 +11,22 @@
 #include <sys/param.h>
 
 enum { MOST_STREAMS_BY_DEFAULT = 8, BYTES_WORTH_A_STREAM = 2 << 20 };
+
+static bool has_short_records(const Attempt *attempt)
+{
+    enum { SHORT_BYTES = 64 };
+    const Plan *plan = &attempt->plan;
+    if (attempt->source.pipe || attempt->source.size < BYTES_WORTH_A_STREAM)
+        return true;
+    Reader reader = reader_start(&attempt->source, &plan->format.dialect, plan->layout.data,
+                                 plan->format.max_record, plan->format.column_count);
+    Block block = {0};
+    const bool is_short = reader_next(&reader, &block, &(Error){0}) &&
+                          block.bytes.length < block.record_count * SHORT_BYTES;
+    block_free(&block);
+    reader_free(&reader);
+    return is_short;
+}
 
 /* Why one stream must do, or by default should; else NULL. */
 static const char *need_for_one_stream(const Attempt *attempt, bool by_default)
@@ -20,7 +37,12 @@ static const char *need_for_one_stream(const Attempt *attempt, bool by_default)
         return "the load must commit as one";
     if (attempt->plan.needs_one_stream)
         return "the table has a key, and a plug-in could give it any value";
-    return by_default ? attempt->plan.order_matters : NULL;
+    if (!by_default || attempt->plan.order_matters)
+        return by_default ? attempt->plan.order_matters : NULL;
+    return attempt->plan.table->is_clustered && attempt->plan.shape.key_count == 0 &&
+                   has_short_records(attempt)
+               ? "all would write to the table's last page"
+               : NULL;
 }
 
 static size_t count_streams(const Attempt *attempt, bool tell)

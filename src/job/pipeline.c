@@ -15,7 +15,7 @@ enum {
     FEWEST_ROWS_AT_ONCE = 32,
     /* A COPY takes PostgreSQL over half a millisecond to set up, so a server's blocks are larger.
      */
-    SERVER_BLOCK_FACTOR = 18,
+    SERVER_BLOCK_DOUBLINGS = 4,
     SERVER_RING_SIZE = 3,
     VALUES_AT_ONCE = 4096,       /* they stay in the cache from conversion to encoding */
     MOST_BYTES_AHEAD = 16 << 20, /* matters only when records are huge */
@@ -42,7 +42,9 @@ struct Pipeline {
 
     pthread_mutex_t turn; /* to use the reader */
     Reader reader;
-    Framing *framing; /* of a pipe; else NULL */
+    unsigned
+        doublings_left; /* of the size of blocks, which starts small so that writing starts soon */
+    Framing *framing;   /* of a pipe; else NULL */
     atomic_bool reading, stopping;
 
     pthread_mutex_t lock;
@@ -126,6 +128,11 @@ static bool read_block(Pipeline *pipeline, Block *block)
         return false;
     if (framing)
         framing_apply(framing, block);
+    if (pipeline->doublings_left > 0) {
+        pipeline->doublings_left--;
+        pipeline->reader.scanner.block_bytes *= 2;
+        pipeline->reader.scanner.block_records *= 2;
+    }
     return true;
 }
 
@@ -227,8 +234,7 @@ Pipeline *pipeline_start(const Attempt *attempt, Position from)
     pipeline->ring_size = RING_SIZE;
     if (pipeline->driver && pipeline->driver->is_server) {
         pipeline->ring_size = SERVER_RING_SIZE;
-        pipeline->reader.scanner.block_bytes *= SERVER_BLOCK_FACTOR;
-        pipeline->reader.scanner.block_records *= SERVER_BLOCK_FACTOR;
+        pipeline->doublings_left = SERVER_BLOCK_DOUBLINGS;
     }
     pthread_mutex_init(&pipeline->turn, NULL);
     pthread_mutex_init(&pipeline->lock, NULL);

@@ -190,9 +190,8 @@ GantryValue gantry_get_text(Gantry *partition, size_t row, size_t column)
     const Value *value = input_value(partition, row, column, __func__);
     if (value->kind <= VALUE_TEXT)
         return gantry_get(partition, row, column);
-    char *text = arena_bytes(&partition->transform->work->block->scratch, spell_room(value));
-    return (GantryValue){GANTRY_TEXT, .bytes = text,
-                         .length = (uint32_t)(spell_value(text, value) - text)};
+    const Span text = spell_in(value, &partition->transform->work->block->scratch);
+    return (GantryValue){GANTRY_TEXT, .bytes = text.data, .length = (uint32_t)text.length};
 }
 
 static inline void check_turn(Gantry *partition, size_t row, const char *call)

@@ -36,12 +36,9 @@ static void refuse_value(Transform *transform, size_t row, const Converter *colu
                          const Value *value, Fault fault)
 {
     Arena *arena = &transform->work->block->scratch;
-    char *text = arena_bytes(arena, spell_room(value));
     const char *reason =
         arena_printf(arena, "from the plug-in: %s", reject_reason(column, fault, arena));
-    transform_object(
-        transform, row,
-        (Objection){column->name, reason, {text, (size_t)(spell_value(text, value) - text)}});
+    transform_object(transform, row, (Objection){column->name, reason, spell_in(value, arena)});
 }
 
 static void take_row(Transform *transform, size_t row, const Value *values)

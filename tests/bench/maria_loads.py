@@ -44,8 +44,10 @@ def load_data(rig: Rig, sources: list[Path], columns: str, rows: int, rest: str)
 
 
 def load_files(rig: Rig, sources: list[Path], columns: str, rows: int, separator: str) -> Timing:
+    line_end = "\\r\\n" if b"\r" in sources[0].read_bytes()[:100] else "\\n"
     return load_data(rig, sources, columns, rows,
-                     f"fields terminated by '{separator}' optionally enclosed by '\"' escaped by '' ignore 1 lines")
+                     f"fields terminated by '{separator}' optionally enclosed by '\"' escaped by '' "
+                     f"lines terminated by '{line_end}' ignore 1 lines")
 
 
 def comparisons(rig: Rig) -> list[Comparison]:

@@ -80,7 +80,7 @@ def files_of(rig: Rig, shape: Shape) -> list[Path]:
     folder = rig.folder / f"shape-{SHAPES.index(shape)}"
     if not folder.exists():
         folder.mkdir()
-        header = shape.separator.join(column.split()[0] for column in shape.columns) + "\n"
+        header = shape.separator.join(column.split()[0] for column in shape.columns) + "\r" * ("\r" in shape.line(0)) + "\n"
         each = rows_of(rig, shape) // (FILE_COUNT if shape.is_split else 1)
         for first in range(0, rows_of(rig, shape), each):
             plain = (header + "".join(map(shape.line, range(first, first + each)))).encode()

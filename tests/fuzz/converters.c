@@ -4,12 +4,6 @@
 #include "format/reject.h"
 #include "format/spell.h"
 
-static Span spelled(const Value *value, Arena *arena)
-{
-    char *text = arena_bytes(arena, spell_room(value));
-    return (Span){text, (size_t)(spell_value(text, value) - text)};
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static const char *const types[] = {
@@ -34,10 +28,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (fault) {
         fuzz_require(reject_reason(&converter, fault, &arena) != NULL);
     } else if (value.kind != VALUE_NULL) {
-        const Span text = spelled(&value, &arena);
+        const Span text = spell_in(&value, &arena);
         fuzz_require(convert_text(&plain, text, true, &arena, &again) == FAULT_NONE ||
                      text.length > TYPE_MOST_DIGITS);
-        fuzz_require(text.length > TYPE_MOST_DIGITS || span_equal(text, spelled(&again, &arena)));
+        fuzz_require(text.length > TYPE_MOST_DIGITS || span_equal(text, spell_in(&again, &arena)));
     }
     arena_free(&arena);
     return 0;
