@@ -162,10 +162,10 @@ static bool maria_truncate(Db *base, const DbTable *table, Error *error)
 static bool ask(Maria *db, const char *condition, bool *holds, Error *error)
 {
     Arena arena = {0};
-    DbResult result;
+    DbResult result = {0};
     const bool ok = maria_query(&db->base, arena_printf(&arena, "SELECT (%s) IS TRUE", condition),
                                 NULL, &arena, &result, error);
-    *holds = ok && db_cell(&result, 0, 0)[0] == '1';
+    *holds = ok && result.row_count > 0 && db_cell(&result, 0, 0)[0] == '1';
     arena_free(&arena);
     return ok;
 }

@@ -22,8 +22,9 @@ static bool write_rows(const Lane *lane, const size_t *starts, Db *db, const DbS
     size_t discarded = 0;
     bool one_by_one = false;
     for (size_t row = starts[0]; row < end;) {
-        DbWrite write = {lane->rows.data, lane->row_starts + row, one_by_one ? 1 : end - row,
-                         .left_out = left_out + row - starts[0]};
+        DbWrite write = {lane->rows.data, lane->row_starts + row,
+                         .count = one_by_one ? 1 : end - row};
+        write.left_out = left_out + row - starts[0];
         if (!db->driver->write(db, shape, &write, error))
             return false;
         const bool has_left_out = memchr(write.left_out, true, write.settled);

@@ -52,9 +52,10 @@ static void take_row(Transform *transform, size_t row, const Value *values)
         const Converter *column = &plan->outputs[i];
         const Value *value = &values[column->field];
         const size_t from = transform->kept_from[column->field];
-        const bool is_unchanged =
-            from != GANTRY_NONE && value->kind == VALUE_TEXT &&
-            memcmp(value, &input[transform->places[from]], sizeof *value) == 0;
+        const bool is_unchanged = from != GANTRY_NONE && value->kind == VALUE_TEXT &&
+                                  input[transform->places[from]].kind == VALUE_TEXT &&
+                                  value->bytes == input[transform->places[from]].bytes &&
+                                  value->length == input[transform->places[from]].length;
         const Fault fault = convert_value(column, value, is_unchanged, &work->block->scratch,
                                           &transform->checked[i]);
         if (fault)
