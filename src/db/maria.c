@@ -105,6 +105,8 @@ static bool maria_query(Db *base, const char *sql, const char *const *parameters
                         DbResult *result, Error *error)
 {
     Maria *db = (Maria *)base;
+    if (result)
+        *result = (DbResult){0};
     if (!maria_send(db, with_parameters(db, sql, parameters, arena)))
         return maria_fail_as_told(db, error);
     maria_watch_set_busy(db->watch, true);
@@ -162,7 +164,7 @@ static bool maria_truncate(Db *base, const DbTable *table, Error *error)
 static bool ask(Maria *db, const char *condition, bool *holds, Error *error)
 {
     Arena arena = {0};
-    DbResult result = {0};
+    DbResult result;
     const bool ok = maria_query(&db->base, arena_printf(&arena, "SELECT (%s) IS TRUE", condition),
                                 NULL, &arena, &result, error);
     *holds = ok && result.row_count > 0 && db_cell(&result, 0, 0)[0] == '1';
