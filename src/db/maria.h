@@ -48,7 +48,8 @@ typedef struct {
     bool can_load_data;
     size_t
         wary; /* for this many more rows, one is expected to be refused, or its key to be taken */
-    Span offered; /* all that the server gets if it asks for a file */
+    uint64_t affected; /* by the last write; the library forgets it at the end of the answers */
+    Span offered;      /* all that the server gets if it asks for a file */
     Buffer sql;
     Reading *reading;
 } Maria;

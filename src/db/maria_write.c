@@ -199,7 +199,8 @@ static bool run_statements(Maria *db, const DbShape *shape, DbWrite *write, bool
     size_t done = 0;
     size_t first_warned = 0;
     int more = maria_send(db, buffer_span(&db->sql)) ? maria_next(db) : -1;
-    for (; more > 0; more = maria_next(db), done++) {
+    for (db->affected = 0; more > 0; more = maria_next(db), done++) {
+        db->affected += mysql_affected_rows(connection);
         write->left_out[done] = one_each && mysql_affected_rows(connection) == 0;
         first_warned =
             first_warned || mysql_warning_count(connection) == 0 ? first_warned : done + 1;
@@ -270,8 +271,7 @@ bool maria_write(Db *base, const DbShape *shape, DbWrite *write, Error *error)
         return true;
     const bool ok = insert_rows(db, shape, write, shape->operation == DB_UPSERT, error);
     /* An updated row counts twice. */
-    const bool is_calm =
-        !write->refusal.code && mysql_affected_rows(db->connection) <= write->count;
+    const bool is_calm = !write->refusal.code && db->affected <= write->count;
     db->wary = is_calm ? db->wary - MIN(db->wary, write->count) : WARY_ROWS;
     return ok;
 }

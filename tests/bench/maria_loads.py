@@ -20,7 +20,8 @@ def server(rig: Rig) -> Server:
 
 
 def fresh_table(rig: Rig, columns: str) -> None:
-    server(rig).run(f"drop table if exists t, gantry_ledger; create table t({columns})", "shop")
+    # The server tidies up after a load in the background, which the next one must not pay for.
+    server(rig).run(f"set global innodb_max_purge_lag_wait = 0; drop table if exists t, gantry_ledger; create table t({columns})", "shop")
 
 
 def check_rows(rig: Rig, rows: int, who: str) -> None:

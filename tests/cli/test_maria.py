@@ -149,6 +149,14 @@ class Unusual(OwnMaria):
     env = {"TZ": "Europe/Berlin"}
 
 
+@test(on=(OwnMaria,))
+def after_a_reject_rows_go_in_bulk_again(box):
+    box.db.raw("create table t(id integer primary key, n integer); insert into t values (5, 0)")
+    box.write("in.csv", numbered(20000))
+    same(counts(box.load(exit=1)), (19999, 1, 0))
+    assert int(box.db.raw("show global status like 'Com_insert'")[0][1]) < 6000
+
+
 @test(on=(Unusual,))
 def the_server_s_settings_change_no_value(box):
     box.db.raw("create table t(id integer, body longtext, at timestamp null)")
