@@ -91,7 +91,7 @@ int dialog_choose(Console *console, const char *question, const char *const *cho
     dialog_say(console, "%s", "");
     for (size_t i = 0; i < count; i++)
         buffer_printf(&console->message, "%zu  %s\n", i + 1, choices[i]);
-    char keys[32];
+    char keys[48];
     snprintf(keys, sizeof keys, "1-%zu|choose|Esc|cancel", count);
     const wint_t key = ask_for_key(console, question, keys);
     const bool chosen = key >= '1' && key < '1' + count;
