@@ -33,7 +33,8 @@ noinst_LIBRARIES = libgantry.a
 libgantry_a_SOURCES = \
 	src/base/arena.c src/base/arena.h src/base/buffer.c src/base/buffer.h src/base/clock.c \
 	src/base/clock.h src/base/error.c src/base/error.h src/base/file.c src/base/file.h \
-	src/base/hash.c src/base/hash.h src/base/memory.c src/base/memory.h src/base/path.c \
+	src/base/hash.c src/base/hash.h src/base/index.c src/base/index.h \
+	src/base/memory.c src/base/memory.h src/base/path.c \
 	src/base/path.h src/base/process.c src/base/process.h src/base/span.h src/base/text.c \
 	src/base/text.h src/base/thread.c src/base/thread.h src/base/utf8.c src/base/utf8.h \
 	src/base/waiter.h src/format/block.c src/format/block.h src/format/convert.c \
@@ -88,7 +89,8 @@ libgantry_a_SOURCES = \
 	src/job/retry.h src/job/slice.c src/job/slice.h src/job/slurm.c src/job/slurm.h \
 	src/job/status_files.c src/job/status_files.h src/job/status_output.c \
 	src/job/status_output.h src/job/steer.c src/job/steer.h src/job/stream.c \
-	src/job/stream.h src/job/survey.c src/job/survey.h src/job/target.c src/job/target.h \
+	src/job/stream.h src/job/studies.c src/job/studies.h \
+	src/job/survey.c src/job/survey.h src/job/target.c src/job/target.h \
 	src/job/task.c src/job/task.h src/job/transform.c src/job/transform.h \
 	src/job/transform_calls.c src/job/transform_output.c src/job/transform_state.h \
 	src/cli/clear.c src/cli/cli.c src/cli/cli.h src/cli/demo.c src/cli/init.c \
@@ -101,7 +103,7 @@ postgres_sources = \
 	src/db/postgres_encoding.c src/db/postgres_lookout.c src/db/postgres_read.c \
 	src/db/postgres_refusal.c src/db/postgres_wait.c src/db/postgres_write.c
 mysql_sources = \
-	src/db/maria.c src/db/maria.h src/db/maria_connect.c src/db/maria_describe.c \
+	src/db/maria.c src/db/maria.h src/db/maria_bulk.c src/db/maria_connect.c src/db/maria_describe.c \
 	src/db/maria_encode.c src/db/maria_read.c src/db/maria_refusal.c src/db/maria_script.c \
 	src/db/maria_types.c src/db/maria_watch.c src/db/maria_write.c
 if WITH_POSTGRES

@@ -81,6 +81,17 @@ char *arena_printf(Arena *arena, const char *format, ...)
     return arena_adopt(arena, text);
 }
 
+void arena_absorb(Arena *arena, Arena *other)
+{
+    while (other->chunks) {
+        ArenaChunk *chunk = other->chunks;
+        other->chunks = chunk->next;
+        chunk->next = arena->chunks;
+        arena->chunks = chunk;
+    }
+    arena_free(other);
+}
+
 void arena_reset(Arena *arena)
 {
     while (arena->chunks) {

@@ -25,6 +25,8 @@ Span arena_span(Arena *arena, Span bytes);
 /* Moves a malloc'ed string into the arena. */
 __attribute__((returns_nonnull)) char *arena_adopt(Arena *arena, char *text);
 PRINTF_LIKE(2, 3) char *arena_printf(Arena *arena, const char *format, ...);
+/* Takes over the allocations of `other`, which is then empty. */
+void arena_absorb(Arena *arena, Arena *other);
 /* Ends every allocation, and keeps the memory for the next ones. */
 void arena_reset(Arena *arena);
 void arena_free(Arena *arena);

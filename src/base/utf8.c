@@ -1,5 +1,7 @@
 #include "base/utf8.h"
 
+#define HIGH_BITS UINT64_C(0x8080808080808080)
+
 static bool is_continuation(char byte)
 {
     return ((unsigned char)byte & 0xc0) == 0x80;
@@ -44,7 +46,10 @@ bool utf8_is_valid(Span text)
 {
     while (text.length > 0) {
         uint32_t character;
-        const size_t length = decode(text, &character);
+        uint64_t word = UINT64_MAX;
+        if (text.length >= sizeof word)
+            memcpy(&word, text.data, sizeof word);
+        const size_t length = word & HIGH_BITS ? decode(text, &character) : sizeof word;
         if (length == 0)
             return false;
         text = span_from(text, length);

@@ -3,6 +3,7 @@
 #include "db/sqlite.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #ifdef WITH_POSTGRES
 #include "db/postgres.h"
@@ -53,6 +54,13 @@ void db_close(Db *db)
 {
     if (db)
         db->driver->close(db);
+}
+
+void db_free_rows(DbRows *rows)
+{
+    free(rows->values);
+    arena_free(&rows->arena);
+    *rows = (DbRows){0};
 }
 
 bool db_savepoint(Db *db, DbSavepointStep step, Error *error)

@@ -227,11 +227,14 @@ static inline bool db_rows_are_full(const DbRows *rows, const DbQuery *query)
     return rows->count * query->column_count >= MOST_VALUES || rows->bytes >= MOST_BYTES;
 }
 
-static inline Value *db_add_row(DbRows *rows, const DbQuery *query)
+static inline Value *db_add_row(DbRows *rows, size_t width)
 {
-    RESERVE(rows->values, rows->capacity, ++rows->count * query->column_count);
-    return rows->values + (rows->count - 1) * query->column_count;
+    RESERVE(rows->values, rows->capacity, ++rows->count * width);
+    return rows->values + (rows->count - 1) * width;
 }
+
+/* Leaves them empty. */
+void db_free_rows(DbRows *rows);
 
 /* A copy that lasts as long as the rows. */
 static inline Span db_keep_bytes(DbRows *rows, Span bytes)
@@ -276,6 +279,8 @@ bool db_create_own_table(Db *db, DbTable *missing, DbOwnTable own, Error *error)
 /* In `sql`, "@" stands for the table's name. While that is missing, it does nothing. */
 bool db_query_own(Db *db, const DbTable *table, const char *sql, const char *const *parameters,
                   Arena *arena, DbResult *result, Error *error);
+/* Each row has a value for every column. While the table is missing, it does nothing. */
+bool db_insert_own(Db *db, const DbTable *table, DbOwnTable own, const DbRows *rows, Error *error);
 ShortText db_digits(uint64_t number);
 uint64_t db_number(const DbResult *result, size_t row, size_t column);
 const char *db_create_table_sql(const DbTable *table, Arena *arena);

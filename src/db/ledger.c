@@ -1,6 +1,5 @@
 #include "db/ledger.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <time.h>
@@ -47,7 +46,7 @@ typedef enum {
     AT_SKIPPED,
 } FoundColumn;
 
-enum { MOST_PARTITIONS = 65536 };
+enum { MOST_PARTITIONS = 65536, MOST_HELD_ROWS = 2048 };
 
 static ShortText utc_now(void)
 {
@@ -186,39 +185,55 @@ bool ledger_drop_path(const Ledger *ledger, const char *source_path, Error *erro
                   DB_PARAMETERS(ledger->table->identity, ledger->operation, source_path), error);
 }
 
-/* The rows from `first` to `end` - 1, in one statement. */
-static bool insert_rows(const Ledger *ledger, const LedgerEntry *entry, size_t first, size_t end,
-                        Error *error)
+static Value text_value(const char *text, Arena *arena)
 {
-    Buffer sql = {0};
-    buffer_printf(&sql,
-                  "INSERT INTO @ (target_table, operation, source_hash, source_path, first_record, "
-                  "layout, load_id, run, updated,"
-                  " version, partitions, source_size, file, done, emptied, part, next_offset, "
-                  "next_line, loaded, rejected, skipped)"
-                  " SELECT ?, ?, ?, ?, ?, ?, ?, ?, ?, %d, %zu, %" PRIu64 ", %" PRIu32
-                  ", 0, 0, parts.* FROM (",
-                  LEDGER_VERSION, entry->partition_count, entry->source_size, entry->file);
-    for (size_t i = first; i < end; i++) {
-        const Checkpoint *at = &entry->partitions[i];
-        buffer_printf(&sql,
-                      "%sSELECT %zu AS a, %" PRIu64 " AS b, %" PRIu64 " AS c, %" PRIu64
-                      " AS d, %" PRIu64 " AS e, %" PRIu64 " AS f",
-                      i > first ? " UNION ALL " : "", i + 1, at->next.offset, at->next.line,
-                      at->counts.loaded, at->counts.rejected, at->counts.skipped);
-    }
-    buffer_add_text(&sql, ") parts");
-    const bool ok =
-        change(ledger, buffer_text(&sql),
-               DB_PARAMETERS(ledger->table->identity, ledger->operation, entry->source_hash,
-                             entry->source_path, entry->first_record, entry->layout, entry->load_id,
-                             entry->run, utc_now().text),
-               error);
-    buffer_free(&sql);
+    return value_of_bytes(VALUE_TEXT, arena_span(arena, span_of(text)));
+}
+
+static Value number_value(uint64_t number)
+{
+    return (Value){.kind = VALUE_INTEGER, .integer = (int64_t)number};
+}
+
+static void hold_row(Ledger *ledger, const LedgerEntry *entry, size_t partition)
+{
+    DbRows *held = &ledger->held;
+    Arena *arena = &held->arena;
+    const Checkpoint *at = &entry->partitions[partition];
+    const Value row[COUNT_OF(columns)] = {text_value(ledger->table->identity, arena),
+                                          text_value(ledger->operation, arena),
+                                          text_value(entry->source_hash, arena),
+                                          number_value(partition + 1),
+                                          number_value(LEDGER_VERSION),
+                                          number_value(entry->partition_count),
+                                          text_value(entry->source_path, arena),
+                                          number_value(entry->source_size),
+                                          text_value(entry->first_record, arena),
+                                          text_value(entry->layout, arena),
+                                          text_value(entry->load_id, arena),
+                                          number_value(entry->file),
+                                          text_value(entry->run, arena),
+                                          number_value(at->next.offset),
+                                          number_value(at->next.line),
+                                          number_value(at->counts.loaded),
+                                          number_value(at->counts.rejected),
+                                          number_value(at->counts.skipped),
+                                          number_value(0),
+                                          number_value(0),
+                                          text_value(utc_now().text, arena)};
+    memcpy(db_add_row(held, COUNT_OF(row)), row, sizeof row);
+}
+
+bool ledger_flush(Ledger *ledger, Error *error)
+{
+    if (ledger->held.count == 0)
+        return true;
+    const bool ok = db_insert_own(ledger->db, &ledger->store, definition, &ledger->held, error);
+    db_free_rows(&ledger->held);
     return ok;
 }
 
-bool ledger_claim(const Ledger *ledger, LedgerEntry *entry, Position start, Error *error)
+bool ledger_claim(Ledger *ledger, LedgerEntry *entry, Position start, Error *error)
 {
     const size_t end = MIN(ledger->end, entry->partition_count);
     entry->is_deferred = true;
@@ -236,18 +251,20 @@ bool ledger_claim(const Ledger *ledger, LedgerEntry *entry, Position start, Erro
         if (entry->partitions[i].next.line > 0)
             continue;
         entry->partitions[i].next = start;
-        ok = entry->is_deferred || insert_rows(ledger, entry, i, i + 1, error);
+        if (!entry->is_deferred)
+            hold_row(ledger, entry, i);
     }
-    return ok;
+    return ok && (entry->is_deferred || ledger_flush(ledger, error));
 }
 
-bool ledger_settle(const Ledger *ledger, LedgerEntry *entry, Error *error)
+bool ledger_settle(Ledger *ledger, LedgerEntry *entry, Error *error)
 {
     if (!entry->is_deferred)
         return true;
     entry->is_deferred = false;
-    return insert_rows(ledger, entry, ledger->first, MIN(ledger->end, entry->partition_count),
-                       error);
+    for (size_t i = ledger->first; i < MIN(ledger->end, entry->partition_count); i++)
+        hold_row(ledger, entry, i);
+    return ledger->held.count < MOST_HELD_ROWS || ledger_flush(ledger, error);
 }
 
 bool ledger_advance(const Ledger *ledger, Db *db, LedgerEntry *entry, size_t partition,
@@ -276,11 +293,12 @@ bool ledger_advance(const Ledger *ledger, Db *db, LedgerEntry *entry, size_t par
     return ok;
 }
 
-bool ledger_mark_done(const Ledger *ledger, const char *load_id, const char *run, Error *error)
+bool ledger_mark_done(Ledger *ledger, const char *load_id, const char *run, Error *error)
 {
     Arena arena = {0};
     DbResult result;
     const bool ok =
+        ledger_flush(ledger, error) &&
         db_query_own(ledger->db, &ledger->store,
                      "UPDATE @ SET done = 1, run = ? WHERE target_table = ? AND load_id = ? AND "
                      "done = 0" IN_RANGE,

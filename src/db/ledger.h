@@ -44,6 +44,7 @@ typedef struct {
     const DbTable *table; /* that is loaded */
     const char *operation;
     size_t first, end; /* this instance's partitions, from 0 */
+    DbRows held;       /* new rows that wait for ledger_flush; whoever settles must free them */
 } Ledger;
 
 static inline uint64_t counts_read(Counts counts)
@@ -72,14 +73,16 @@ bool ledger_drop_path(const Ledger *ledger, const char *source_path, Error *erro
  * Makes the range's rows the entry's load's, and adds at `start` those that are missing. If all
  * are, that is left to ledger_settle, which spares a small file all its updates.
  */
-bool ledger_claim(const Ledger *ledger, LedgerEntry *entry, Position start, Error *error);
-/* Adds the rows of a deferred entry, as they now stand. */
-bool ledger_settle(const Ledger *ledger, LedgerEntry *entry, Error *error);
+bool ledger_claim(Ledger *ledger, LedgerEntry *entry, Position start, Error *error);
+/* Makes the rows of a deferred entry, as they now stand. Small files' are written together. */
+bool ledger_settle(Ledger *ledger, LedgerEntry *entry, Error *error);
+/* Writes the rows that are held back, as must be done before a commit. */
+bool ledger_flush(Ledger *ledger, Error *error);
 /* Fails unless the ledger still stands where `entry` does. Moves `entry` too. `db` is the writer.
  */
 bool ledger_advance(const Ledger *ledger, Db *db, LedgerEntry *entry, size_t partition,
                     Checkpoint to, Error *error);
-bool ledger_mark_done(const Ledger *ledger, const char *load_id, const char *run, Error *error);
+bool ledger_mark_done(Ledger *ledger, const char *load_id, const char *run, Error *error);
 /* If the table is empty, notes that none of the rows counted so far is in it any more. */
 bool ledger_mark_emptied(const Ledger *ledger, Error *error);
 /* Removes all of the table's entries. */

@@ -75,6 +75,7 @@ static void maria_close(Db *base)
 {
     Maria *db = (Maria *)base;
     maria_end_reading(db);
+    maria_bulk_end(db);
     maria_watch_stop(db->watch);
     mysql_close(db->connection);
     buffer_free(&db->sql);

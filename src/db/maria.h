@@ -45,7 +45,9 @@ typedef struct {
     size_t most_bytes;     /* of a statement */
     const char *turn_lock; /* held until the transaction ends; else NULL */
 
-    bool can_load_data;
+    bool can_load_data, can_bulk;
+    MYSQL_STMT *bulk;
+    Buffer bulk_sql; /* that it has been prepared with */
     size_t
         wary; /* for this many more rows, one is expected to be refused, or its key to be taken */
     uint64_t affected; /* by the last write; the library forgets it at the end of the answers */
@@ -53,6 +55,13 @@ typedef struct {
     Buffer sql;
     Reading *reading;
 } Maria;
+
+/* Of rows that were sent together. */
+typedef struct {
+    bool is_clean; /* all are stored, with no warning */
+    unsigned code; /* of an error; else 0 */
+    const char *state, *message;
+} MariaOutcome;
 
 /* A connection to the same server, or NULL. `offered` may be NULL. */
 MYSQL *maria_open(const char *url, Span *offered, unsigned timeout_seconds, Error *error);
@@ -94,6 +103,14 @@ void maria_add_expression(Buffer *sql, const DbShape *shape, size_t column, Span
 /* The same for a field of an encoded row. */
 void maria_add_value(Buffer *sql, const DbShape *shape, size_t column, Span field);
 bool maria_has_expression(const DbShape *shape, size_t column);
+/* Takes the next field of an encoded row, without its escapes. For NULL, it has no data. */
+Span maria_take_field(const char **cursor, Arena *arena);
+/* Up to the first value. */
+void maria_add_insert(Buffer *sql, const DbShape *shape);
+bool maria_bulk_suits(const Maria *db, const DbShape *shape, const DbWrite *write);
+/* Unless the outcome is clean, the caller must undo it. */
+MariaOutcome maria_bulk_insert(Maria *db, const DbShape *shape, const DbWrite *write);
+void maria_bulk_end(Maria *db);
 bool maria_write(Db *db, const DbShape *shape, DbWrite *write, Error *error);
 /* False if the error is not about a row. Else sets `*row` to the one it names, from 1, or 0. */
 bool maria_describe_refusal(unsigned code, const char *state, const char *message,

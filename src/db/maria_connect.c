@@ -238,7 +238,7 @@ Db *maria_connect(const char *url, DbAccess access, Error *error)
     db->url = arena_strdup(&db->arena, url);
     db->connection = maria_open(url, &db->offered, CONNECT_SECONDS, error);
     if (db->connection) {
-        db->is_mariadb = mariadb_connection(db->connection);
+        db->can_bulk = db->is_mariadb = mariadb_connection(db->connection);
         db->watch = maria_watch_start(db);
         if (start_session(db, access, error))
             return &db->base;

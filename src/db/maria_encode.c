@@ -53,6 +53,26 @@ void maria_encode(const DbShape *shape, const Value *row, Arena *scratch, Buffer
     }
 }
 
+Span maria_take_field(const char **cursor, Arena *arena)
+{
+    const char *start = *cursor;
+    const char *end = start + strcspn(start, "\t\n\\");
+    const bool has_escapes = *end == '\\';
+    end += has_escapes ? strcspn(end, "\t\n") : 0;
+    *cursor = end + 1;
+    const Span field = {start, (size_t)(end - start)};
+    if (!has_escapes)
+        return field;
+    return span_equal(field, span_of("\\N")) ? (Span){0} : spell_unescaped(field, arena);
+}
+
+void maria_add_insert(Buffer *sql, const DbShape *shape)
+{
+    buffer_printf(sql, "INSERT INTO %s (", shape->table->sql_name);
+    db_list_columns(sql, shape, DB_ALL_COLUMNS, "@", ", ");
+    buffer_add_text(sql, ") VALUES (");
+}
+
 bool maria_has_expression(const DbShape *shape, size_t column)
 {
     return detail_of(shape, column)->expression || passes_through(shape, column);

@@ -178,7 +178,7 @@ static Value read_cell(const Cell *cell, const MYSQL_BIND *bind, DbRows *rows)
 
 static bool read_row(Reading *reading, const DbQuery *query, DbRows *rows)
 {
-    Value *row = db_add_row(rows, query);
+    Value *row = db_add_row(rows, query->column_count);
     for (unsigned i = 0; i < reading->count; i++) {
         Cell *cell = &reading->cells[i];
         MYSQL_BIND *bind = &reading->binds[i];

@@ -1,7 +1,8 @@
 /*
- * Each write stands under a savepoint. An insert tries LOAD DATA LOCAL, which turns every fault
- * into a warning; so at any warning it is undone, and the connection is wary for a while. Then each
- * row has a strict INSERT of its own, which names the culprit and wastes no AUTO_INCREMENT ids.
+ * Each write stands under a savepoint. An insert tries all its rows at once: as arrays, or by LOAD
+ * DATA LOCAL, which turns every fault into a warning. At any trouble that is undone, and the
+ * connection is wary for a while. Then each row has a strict INSERT of its own, which names the
+ * culprit and wastes no AUTO_INCREMENT ids.
  */
 #include "db/maria.h"
 
@@ -11,12 +12,7 @@
 
 #define SAVEPOINT "SAVEPOINT gantry_rows;"
 
-enum {
-    FEWEST_LOADED_ROWS = 32,
-    WARY_ROWS = 2000,
-    STATEMENT_BYTES = 512 * 1024,
-    MYSQL_LOCAL_FILES_DISABLED = 3948
-};
+enum { FEWEST_LOADED_ROWS = 32, WARY_ROWS = 2000, STATEMENT_BYTES = 512 * 1024 };
 
 static Span row_at(const DbWrite *write, size_t row)
 {
@@ -50,28 +46,43 @@ static void compose_load(Buffer *sql, const DbShape *shape)
     arena_free(&arena);
 }
 
-/* Settles all the rows, or none. */
-static bool try_load_data(Maria *db, const DbShape *shape, DbWrite *write, Error *error)
+static MariaOutcome load_data(Maria *db, const DbShape *shape, const DbWrite *write)
 {
     db->sql.length = 0;
     compose_load(&db->sql, shape);
     db->offered =
         (Span){write->bytes + write->starts[0], write->starts[write->count] - write->starts[0]};
+    const bool ran = maria_send(db, buffer_span(&db->sql));
+    db->offered = (Span){0};
+    return (MariaOutcome){ran && mysql_warning_count(db->connection) == 0 &&
+                              mysql_affected_rows(db->connection) == write->count,
+                          mysql_errno(db->connection), mysql_sqlstate(db->connection),
+                          mysql_error(db->connection)};
+}
+
+/* Settles all the rows, or none. */
+static bool try_at_once(Maria *db, const DbShape *shape, DbWrite *write, Error *error)
+{
+    const bool in_bulk = maria_bulk_suits(db, shape, write);
+    if (!in_bulk && !db->can_load_data)
+        return true;
     /* Apart, since the library takes a request for data only after a statement that starts with
      * LOAD. */
-    const bool ran = maria_send(db, span_of(SAVEPOINT)) && maria_send(db, buffer_span(&db->sql));
-    db->offered = (Span){0};
-    if (ran && mysql_warning_count(db->connection) == 0 &&
-        mysql_affected_rows(db->connection) == write->count) {
+    if (!maria_run(db, SAVEPOINT, error))
+        return false;
+    const MariaOutcome outcome = (in_bulk ? maria_bulk_insert : load_data)(db, shape, write);
+    if (outcome.is_clean) {
         write->settled = write->count;
         return true;
     }
-    const unsigned code = mysql_errno(db->connection);
-    if (!ran && (maria_fail_as_told(db, error), error->transient || error->code == EXIT_STOPPED))
+    if (outcome.code && (maria_fail(db, outcome.code, outcome.message, error),
+                         error->transient || error->code == EXIT_STOPPED))
         return false;
-    db->can_load_data = code != ER_NOT_ALLOWED_COMMAND &&
-                        code != ER_LOAD_INFILE_CAPABILITY_DISABLED &&
-                        code != MYSQL_LOCAL_FILES_DISABLED;
+    /* An error that is not about a row, as from a server or a proxy that forbids this way, would
+     * recur. */
+    if (outcome.code && !maria_describe_refusal(outcome.code, outcome.state, outcome.message, shape,
+                                                &(DbRefusal){0}, &(size_t){0}))
+        *(in_bulk ? &db->can_bulk : &db->can_load_data) = false;
     db->wary = WARY_ROWS;
     return undo(db, error);
 }
@@ -105,9 +116,7 @@ static void compose_insert(Maria *db, const DbShape *shape, DbWrite *write, bool
 {
     Buffer *sql = &db->sql;
     Buffer head = {0};
-    buffer_printf(&head, "INSERT INTO %s (", shape->table->sql_name);
-    db_list_columns(&head, shape, DB_ALL_COLUMNS, "@", ", ");
-    buffer_add_text(&head, ") VALUES (");
+    maria_add_insert(&head, shape);
     size_t row = 0;
     for (; row < write->count && has_room(db, write, row); row++) {
         buffer_add_text(sql, row == 0 ? "" : one_each ? ");" : "),(");
@@ -264,8 +273,8 @@ bool maria_write(Db *base, const DbShape *shape, DbWrite *write, Error *error)
         (shape->table->key_count > 1 || shape->table->keys[0].loose_equality))
         return upsert_alone(db, shape, write, error);
     /* Warnings would hide faults inside triggers too. An upsert hopes that its keys are new. */
-    if (db->can_load_data && db->wary == 0 && write->count >= FEWEST_LOADED_ROWS &&
-        !shape->table->order_matters && !try_load_data(db, shape, write, error))
+    if (db->wary == 0 && write->count >= FEWEST_LOADED_ROWS && !shape->table->order_matters &&
+        !try_at_once(db, shape, write, error))
         return false;
     if (write->settled > 0)
         return true;

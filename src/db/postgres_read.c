@@ -100,7 +100,7 @@ static void decode_row(Span message, const DbQuery *query, DbRows *rows)
     if (span_starts_with(message, "\xff\xff")) /* the trailer */
         return;
     const char *cursor = db_keep_bytes(rows, message).data + sizeof(uint16_t);
-    Value *row = db_add_row(rows, query);
+    Value *row = db_add_row(rows, query->column_count);
     for (size_t i = 0; i < query->column_count; i++) {
         const Span field = postgres_take_field(&cursor);
         row[i] = field.data[0] == '\xff'

@@ -84,7 +84,7 @@ bool sqlite_fetch(Db *base, const DbQuery *query, DbRows *rows, bool *ended, Err
     sqlite_allow_interruption(db, true);
     int code = SQLITE_ROW;
     while (!db_rows_are_full(rows, query) && (code = sqlite3_step(db->statement)) == SQLITE_ROW) {
-        Value *row = db_add_row(rows, query);
+        Value *row = db_add_row(rows, query->column_count);
         for (size_t i = 0; i < query->column_count; i++) {
             sqlite3_value *cell = sqlite3_column_value(db->statement, (int)i);
             if (base->stores_utf16 && sqlite3_value_type(cell) == SQLITE_TEXT)

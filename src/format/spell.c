@@ -10,6 +10,20 @@ char *spell_hex(char *out, Span bytes)
     return out;
 }
 
+Span spell_unescaped(Span text, Arena *arena)
+{
+    static const char letters[] = "0tnr";
+    char *start = arena_bytes(arena, text.length);
+    char *out = start;
+    for (size_t i = 0; i < text.length; i++) {
+        const bool is_escape = text.data[i] == '\\';
+        i += is_escape;
+        const char *letter = is_escape ? strchr(letters, text.data[i]) : NULL;
+        *out++ = (char)(letter ? "\0\t\n\r"[letter - letters] : text.data[i]);
+    }
+    return (Span){start, (size_t)(out - start)};
+}
+
 char *spell_escaped(char *out, Span text)
 {
     static const char escapes[256] = {

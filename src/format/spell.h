@@ -19,5 +19,7 @@ Span spell_in(const Value *value, Arena *arena);
 /* With the backslash escapes that COPY, LOAD DATA and MySQL's strings all read. At most twice as
  * long. */
 char *spell_escaped(char *out, Span text);
+/* The text that spell_escaped was given. */
+Span spell_unescaped(Span text, Arena *arena);
 /* Two digits for each byte. */
 char *spell_hex(char *out, Span bytes);

@@ -111,10 +111,8 @@ void fetcher_stop(Fetcher *fetcher)
     pthread_mutex_unlock(&fetcher->lock);
     pthread_join(fetcher->thread, NULL);
     fetcher->db->lock_waiter = fetcher->db->work_waiter = (Waiter){0};
-    for (size_t i = 0; i < RING_SIZE; i++) {
-        free(fetcher->ring[i].values);
-        arena_free(&fetcher->ring[i].arena);
-    }
+    for (size_t i = 0; i < RING_SIZE; i++)
+        db_free_rows(&fetcher->ring[i]);
     pthread_cond_destroy(&fetcher->changed);
     pthread_mutex_destroy(&fetcher->lock);
     free(fetcher);

@@ -153,6 +153,7 @@ static bool end_attempt(Attempt *attempt, bool ok, Error *error)
         *error = closing;
         ok = false;
     }
+    db_free_rows(&attempt->survey.ledger.held);
     db_close(attempt->db);
     journal_close(&attempt->journal);
     source_shelve(&attempt->source);

@@ -109,7 +109,7 @@ static LedgerEntry entry_for(const Attempt *attempt, const Step *step, Arena *ar
 /* These changes commit with the first batch. */
 static bool enter_in_ledger(Attempt *attempt, const Step *step, Error *error)
 {
-    const Ledger *ledger = &attempt->survey.ledger;
+    Ledger *ledger = &attempt->survey.ledger;
     const Plan *plan = &attempt->plan;
     if (attempt_is_dry(attempt)) {
         for (size_t i = 0; i < attempt->entry.partition_count; i++)

@@ -182,32 +182,52 @@ static size_t growth_of(const Pipeline *pipeline, const Parcel *parcel)
     return bytes - MIN(bytes, 2 * parcel->block.bytes.length);
 }
 
+/* Reads and prepares one parcel. False if there was none. */
+static bool work_once(Pipeline *pipeline, Value *rows)
+{
+    pthread_mutex_lock(&pipeline->turn);
+    Parcel *parcel = read_next(pipeline);
+    pthread_mutex_unlock(&pipeline->turn);
+    if (!parcel)
+        return false;
+    const bool ok = prepare(pipeline, parcel, rows);
+    pthread_mutex_lock(&pipeline->lock);
+    parcel->ready = ok;
+    if (!ok) {
+        pipeline->read_count--; /* the only worker has the last parcel */
+        pipeline->ended = pipeline->failed = true;
+    }
+    const size_t growth = pipeline->transform ? growth_of(pipeline, parcel) : 0;
+    parcel->weight += growth;
+    pipeline->bytes_ahead += growth;
+    pthread_cond_broadcast(&pipeline->parcel_ready);
+    pthread_mutex_unlock(&pipeline->lock);
+    return true;
+}
+
+static Value *new_rows(const Pipeline *pipeline)
+{
+    return memory_checked(reallocarray(
+        NULL, pipeline->rows_at_once * pipeline->plan->format.column_count + 1, sizeof(Value)));
+}
+
 static void *work(void *context)
 {
-    Pipeline *pipeline = context;
-    Value *rows =
-        memory_zeroed(pipeline->rows_at_once * pipeline->plan->format.column_count, sizeof *rows);
-    for (;;) {
-        pthread_mutex_lock(&pipeline->turn);
-        Parcel *parcel = read_next(pipeline);
-        pthread_mutex_unlock(&pipeline->turn);
-        if (!parcel)
-            break;
-        const bool ok = prepare(pipeline, parcel, rows);
-        pthread_mutex_lock(&pipeline->lock);
-        parcel->ready = ok;
-        if (!ok) {
-            pipeline->read_count--; /* the only worker has the last parcel */
-            pipeline->ended = pipeline->failed = true;
-        }
-        const size_t growth = pipeline->transform ? growth_of(pipeline, parcel) : 0;
-        parcel->weight += growth;
-        pipeline->bytes_ahead += growth;
-        pthread_cond_broadcast(&pipeline->parcel_ready);
-        pthread_mutex_unlock(&pipeline->lock);
+    Value *rows = new_rows(context);
+    while (work_once(context, rows)) {
     }
     free(rows);
     return NULL;
+}
+
+/* A thread would cost a small file more than its conversion does. True if that was all of it. */
+static bool prepare_at_once(Pipeline *pipeline)
+{
+    Value *rows = new_rows(pipeline);
+    work_once(pipeline, rows);
+    free(rows);
+    pipeline->ended |= pipeline->reader.position.offset == pipeline->reader.source->size;
+    return pipeline->ended;
 }
 
 Pipeline *pipeline_start(const Attempt *attempt, Position from)
@@ -245,6 +265,9 @@ Pipeline *pipeline_start(const Attempt *attempt, Position from)
     const size_t cores = MAX(thread_core_count() - (pipeline->driver != NULL), 1);
     const uint64_t blocks =
         (attempt->source.size - from.offset) / pipeline->reader.scanner.block_bytes + 1;
+    if (blocks == 1 && !attempt->source.compression && !pipeline->transform &&
+        prepare_at_once(pipeline))
+        return pipeline;
     /* A plug-in's calls come one at a time, in source order. */
     pipeline->worker_count =
         pipeline->transform ? 1 : (size_t)MIN(MIN(cores, MOST_WORKERS), blocks);
@@ -253,10 +276,10 @@ Pipeline *pipeline_start(const Attempt *attempt, Position from)
     return pipeline;
 }
 
-static void free_parcel(Parcel *parcel)
+static void free_parcel(const Pipeline *pipeline, Parcel *parcel)
 {
     block_free(&parcel->block);
-    for (Lane *lane = parcel->lanes; lane < parcel->lanes + OPTION_MOST_STREAMS; lane++)
+    for (Lane *lane = parcel->lanes; lane < parcel->lanes + pipeline->stream_count; lane++)
         lane_free(lane);
     *parcel = (Parcel){0};
 }
@@ -270,7 +293,7 @@ static void take_back(Pipeline *pipeline, size_t stream)
     pipeline->returned_count++;
     pipeline->bytes_ahead -= parcel->weight;
     if (MAX(parcel->block.bytes.capacity, parcel->weight) > LARGEST_KEPT_BUFFER)
-        free_parcel(parcel);
+        free_parcel(pipeline, parcel);
     pthread_cond_signal(&pipeline->room_made);
 }
 
@@ -311,8 +334,8 @@ void pipeline_stop(Pipeline *pipeline)
     pthread_mutex_unlock(&pipeline->lock);
     for (size_t i = 0; i < pipeline->worker_count; i++)
         pthread_join(pipeline->workers[i], NULL);
-    for (size_t i = 0; i < RING_SIZE; i++)
-        free_parcel(&pipeline->ring[i]);
+    for (size_t i = 0; i < pipeline->ring_size; i++)
+        free_parcel(pipeline, &pipeline->ring[i]);
     reader_free(&pipeline->reader);
     pthread_cond_destroy(&pipeline->room_made);
     pthread_cond_destroy(&pipeline->parcel_ready);

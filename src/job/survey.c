@@ -3,8 +3,8 @@
 #include "base/path.h"
 #include "job/feed.h"
 #include "job/reload.h"
+#include "job/studies.h"
 #include "job/transform.h"
-#include "plan/study.h"
 
 #include <sys/param.h>
 
@@ -113,6 +113,7 @@ static bool read_history(Survey *survey, Arena *arena, Error *error)
     const SourceFile *only = task->sources.is_glob ? NULL : task->sources.files;
     History *history = &survey->history;
     LedgerEntry *entries;
+    size_t count;
     const bool is_feed = task_pipe(task) == PIPE_NAMED;
     if ((history->mode == RUN_RESUME || is_feed) && survey_lacks_ledger(survey) && !task->reload)
         return error_refuse(
@@ -125,10 +126,10 @@ static bool read_history(Survey *survey, Arena *arena, Error *error)
                      !only               ? NULL
                      : only->source.pipe ? ""
                                          : survey_ledger_path(&only->source, arena),
-                     arena, &entries, &history->entry_count, error) ||
+                     arena, &entries, &count, error) ||
         !db_table_is_empty(survey->ledger.db, survey->table, &history->table_empty, error))
         return false;
-    history->entries = entries;
+    resume_remember(history, entries, count, arena);
     /* A second load of the files that never got to commit is the one to resume, from its start. */
     const char *latest = resume_latest_load(history);
     Mark mark;
@@ -169,6 +170,7 @@ bool survey_select(Survey *survey, const char *own_load, Arena *arena, Error *er
         .ledger = &survey->ledger,
         .sources = &task->sources,
     };
+    resume_remember(&survey->history, NULL, 0, arena);
     return (task->job->options.dry_run || read_history(survey, arena, error)) &&
            resume_select(&survey->history, arena, &survey->selection, error) &&
            measure_sources(survey, error);
@@ -181,49 +183,11 @@ bool survey_is_finished(const Survey *survey, const Step *step)
     return lowest.line > 0 && lowest.offset >= step->file->source.size;
 }
 
-static Hash hash_table(const DbTable *table, Arena *arena)
+bool survey_keeps_layout(const Survey *survey, const Step *step)
 {
-    Hasher *hasher = hash_begin();
-    for (size_t i = 0; table->exists && i < table->column_count; i++)
-        hash_add(hasher, span_of(arena_printf(arena, "%s %s\n", table->columns[i].name,
-                                              table->columns[i].declared)));
-    return hash_end(hasher);
-}
-
-/* A study may read all of a source, so the check's serves the load, unless the table has changed.
- */
-static void forget_stale_studies(Survey *survey, Arena *arena)
-{
-    Task *task = survey->task;
-    const Hash table = hash_table(survey->table, arena);
-    const bool made_it = survey->selection.resumed && survey->history.own_load;
-    if (!task->choices || (strcmp(table.hex, task->studied_table.hex) != 0 && !made_it))
-        task->choices = ARENA_NEW(&task->findings, const LayoutChoice *, task->sources.count);
-    task->studied_table = table;
-    survey->has_compared = true;
-}
-
-static bool study(Survey *survey, const Step *step, Arena *arena, LayoutChoice *choice,
-                  Error *error)
-{
-    Task *task = survey->task;
-    if (!survey->has_compared)
-        forget_stale_studies(survey, arena);
-    const LayoutChoice **known = &task->choices[step->file - task->sources.files];
-    if (!*known) {
-        const Step *end = survey->selection.steps + survey->selection.step_count;
-        const size_t count = survey->table->exists ? 1 : (size_t)(end - step);
-        Subject *subjects = ARENA_NEW(&task->findings, Subject, count);
-        for (size_t i = 0; i < count; i++)
-            subjects[i].source = task->feed ? &task->feed->head_source : &step[i].file->source;
-        if (!study_sources(task->settings, survey->table, subjects, count, task_waiter(task),
-                           &task->findings, error))
-            return false;
-        for (size_t i = 0; i < count; i++)
-            task->choices[step[i].file - task->sources.files] = &subjects[i].choice;
-    }
-    *choice = **known;
-    return true;
+    /* Instances must cut the file alike, so the first one's layout holds for all. */
+    return step->resumes ||
+           (step->entry && !step->is_stale && survey->task->range.given && survey->table->exists);
 }
 
 static bool read_layout(Survey *survey, const Step *step, const Source *source, Arena *arena,
@@ -231,16 +195,14 @@ static bool read_layout(Survey *survey, const Step *step, const Source *source, 
 {
     const Task *task = survey->task;
     source = task->feed ? &task->feed->head_source : source;
-    /* Instances must cut the file alike, so the first one's layout holds for all. */
-    const bool stored = step->resumes || (step->entry && !step->is_stale && task->range.given &&
-                                          survey->table->exists);
     LayoutChoice choice;
     const bool chosen =
-        stored ? layout_restore(step->entry->layout, task->settings, source, arena, &choice, error)
+        survey_keeps_layout(survey, step)
+            ? layout_restore(step->entry->layout, task->settings, source, arena, &choice, error)
         : task->reload && task->reload->layout[0]
             ? layout_for_rejects(task->reload->layout, task->settings, source, arena, &choice,
                                  error)
-            : study(survey, step, arena, &choice, error);
+            : studies_get(survey, step, arena, &choice, error);
     return chosen && layout_read(&choice, source, arena, layout, error) &&
            (!task->feed || feed_place_layout(task->feed, layout, error)) &&
            (!task->reload || reload_amend_layout(task->reload, source, arena, layout, error));

@@ -13,7 +13,7 @@ typedef struct {
     History history;
     Selection selection;
     size_t plans_made;
-    bool has_compared;      /* the table with the one that the sources were studied for */
+    bool has_studied;       /* for studies.c */
     bool runs_plugin;       /* else its plans stop before that */
     bool will_be_truncated; /* by an earlier task, before this one's turn comes */
 } Survey;
@@ -39,6 +39,8 @@ bool survey_plan(Survey *survey, const Step *step, const Source *source, Arena *
                  Error *error);
 /* Whether the ledger shows that a file has no more records for this instance. */
 bool survey_is_finished(const Survey *survey, const Step *step);
+/* Whether the file is to be read by the layout that the ledger has for it. */
+bool survey_keeps_layout(const Survey *survey, const Step *step);
 /* A file's path as the ledger keeps it. */
 const char *survey_ledger_path(const Source *source, Arena *arena);
 /* What the operator should know of the decisions. */

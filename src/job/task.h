@@ -66,7 +66,7 @@ typedef struct {
     Follower *follower;   /* NULL unless it is an instance of an array */
     Transform *transform; /* NULL without a plug-in */
     Feed *feed;           /* while a pipe is being read; else NULL */
-    /* What studying the sources has found, for the task's own thread. See survey.c. */
+    /* What studying the sources has found, for the task's own thread. See studies.h. */
     Arena findings;
     const LayoutChoice **choices; /* one for each source; NULL until it has been studied */
     Hash studied_table;

@@ -117,7 +117,9 @@ static void consider_spaces(Reading *reading, Reading *trial, bool is_set)
     const char *closed = arena_printf(&reading->sample->arena, "\" %s", dialect.delimiter);
     if (!sample_holds(sample, spaced) && !sample_holds(sample, closed))
         return;
-    const bool hidden_quotes = count_fields(reading, 0, has_space_before_quote) > 0;
+    const char quote[] = {(char)dialect.quote, '\0'};
+    const bool hidden_quotes =
+        sample_holds(sample, quote) && count_fields(reading, 0, has_space_before_quote) > 0;
     const bool may_drop = !is_set && reading->usual_fields > 1 && !(trim->given && !trim->number);
     if (may_drop && !reading->broken && dialect.delimiter_length < DIALECT_LONGEST_DELIMITER &&
         count_fields(reading, 1, lacks_space) == 0 &&

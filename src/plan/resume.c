@@ -7,25 +7,45 @@ static bool rows_remain(const History *history, const LedgerEntry *entry)
     return ledger_total(entry).loaded > 0 && !history->table_empty && !entry->emptied;
 }
 
+static const char *hash_of_entry(const void *entries, size_t place)
+{
+    return ((const LedgerEntry *)entries)[place].source_hash;
+}
+
+static const char *path_of_entry(const void *entries, size_t place)
+{
+    return ((const LedgerEntry *)entries)[place].source_path;
+}
+
+static const char *hash_of_file(const void *files, size_t place)
+{
+    return ((const SourceFile *)files)[place].hash.hex;
+}
+
+void resume_remember(History *history, const LedgerEntry *entries, size_t count, Arena *arena)
+{
+    history->entries = entries;
+    history->entry_count = count;
+    history->by_hash = index_make(entries, count, hash_of_entry, arena);
+    history->by_path = index_make(entries, count, path_of_entry, arena);
+}
+
 static const LedgerEntry *entry_of(const History *history, const SourceFile *file)
 {
-    for (size_t i = 0; i < history->entry_count; i++)
-        if (strcmp(history->entries[i].source_hash, file->hash.hex) == 0)
-            return &history->entries[i];
-    return NULL;
+    const Index found = index_find(history->by_hash, file->hash.hex);
+    return found.count > 0 ? &history->entries[found.items[0].place] : NULL;
 }
 
 /* The newest entry of the sources that this range has begun, perhaps among the unfinished only. */
 static const LedgerEntry *newest_begun(const History *history, bool unfinished)
 {
-    for (size_t i = 0; i < history->entry_count; i++) {
-        const LedgerEntry *entry = &history->entries[i];
-        for (size_t j = 0;
-             entry->load_id && !(unfinished && entry->done) && j < history->sources->count; j++)
-            if (strcmp(entry->source_hash, history->sources->files[j].hash.hex) == 0)
-                return entry;
+    const LedgerEntry *newest = NULL;
+    for (size_t i = 0; i < history->sources->count; i++) {
+        const LedgerEntry *entry = entry_of(history, &history->sources->files[i]);
+        if (entry && entry->load_id && !(unfinished && entry->done) && (!newest || entry < newest))
+            newest = entry;
     }
-    return NULL;
+    return newest;
 }
 
 const char *resume_latest_load(const History *history)
@@ -122,14 +142,6 @@ static bool find_unfinished(const History *history, const LedgerEntry **resumed,
     return check_one_place(history, last, error);
 }
 
-static bool is_copy(const Selection *selection, const SourceFile *file)
-{
-    for (size_t i = 0; i < selection->step_count; i++)
-        if (strcmp(selection->steps[i].file->hash.hex, file->hash.hex) == 0)
-            return true;
-    return false;
-}
-
 static int by_number(const void *a, const void *b)
 {
     const uint32_t first = ((const Step *)a)->number;
@@ -137,7 +149,8 @@ static int by_number(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-static void list_steps(const History *history, bool with_finished, Selection *selection)
+static void list_steps(const History *history, Index files, bool with_finished,
+                       Selection *selection)
 {
     const LedgerEntry *resumed = selection->resumed;
     uint32_t next_number = resumed ? resumed->file + 1 : 0;
@@ -149,7 +162,8 @@ static void list_steps(const History *history, bool with_finished, Selection *se
             resumed && entry && entry->load_id && strcmp(entry->load_id, resumed->load_id) == 0;
         const bool finished =
             (resumed && resumed->done) || (entry && entry->done && !with_finished);
-        if ((resumes || !finished) && !is_copy(selection, file))
+        const bool is_copy = index_find(files, file->hash.hex).items[0].place != i;
+        if ((resumes || !finished) && !is_copy)
             selection->steps[selection->step_count++] = (Step){
                 file, entry, resumes, !resumes && entry && entry->all_done && history->table_empty,
                 resumes ? entry->file : next_number++};
@@ -167,47 +181,59 @@ bool resume_select(const History *history, Arena *arena, Selection *selection, E
         (history->mode == RUN_PLAIN && history->sources->is_glob && !history->truncate);
     if (!selection->resumed && remembers && !find_unfinished(history, &selection->resumed, error))
         return false;
-    list_steps(history, !remembers && !selection->resumed, selection);
+    const Index files =
+        index_make(history->sources->files, history->sources->count, hash_of_file, arena);
+    list_steps(history, files, !remembers && !selection->resumed, selection);
     if (selection->step_count == 0)
         selection->resumed = last_of_load(history, resume_latest_load(history));
     if (selection->step_count == 0 || (!selection->resumed && history->truncate))
-        list_steps(history, !selection->resumed, selection);
+        list_steps(history, files, !selection->resumed, selection);
     return true;
+}
+
+/* `entry` has the step's content or its path, and is perhaps the `newest` such. */
+static bool check_against(const History *history, const Step *step, const LedgerEntry *entry,
+                          bool newest, const char *first_record, Error *error)
+{
+    const char *source = step->file->source.path;
+    const bool same_content = entry == step->entry;
+    const bool same_start = strcmp(entry->first_record, first_record) == 0;
+    const bool interrupted =
+        newest && !entry->done && ledger_lowest(history->ledger, entry).offset < entry->source_size;
+    /* Instances that read two versions of a file would cut it differently. */
+    const bool elsewhere = !same_content && entry->rows_elsewhere && !history->table_empty;
+    if (elsewhere && !history->repeatable && same_start)
+        return error_refuse(
+            error,
+            "%s has changed since other instances loaded their partitions of it; put it back, "
+            "or add --again",
+            source);
+    if (!rows_remain(history, entry))
+        return true;
+    if (history->mode == RUN_RESUME && interrupted && !same_content && !history->is_reload)
+        return error_refuse(error,
+                            "%s has changed since its load was interrupted, so that load cannot "
+                            "go on. Put the file back, or add --again to load all of this one",
+                            source);
+    return history->truncate || history->repeatable || !(same_content || same_start) ||
+           refuse_repeat(history, entry, source, same_content, error);
 }
 
 bool resume_check(const History *history, const Step *step, const char *path,
                   const char *first_record, Error *error)
 {
-    const char *source = step->file->source.path;
-    bool newest = true;
-    for (size_t i = 0; !step->resumes && history->mode != RUN_AGAIN && i < history->entry_count;
-         i++) {
-        const LedgerEntry *entry = &history->entries[i];
-        const bool same_content = entry == step->entry;
-        if (!same_content && strcmp(entry->source_path, path) != 0)
-            continue;
-        const bool interrupted = newest && !entry->done &&
-                                 ledger_lowest(history->ledger, entry).offset < entry->source_size;
-        newest = false;
-        /* Instances that read two versions of a file would cut it differently. */
-        const bool elsewhere = !same_content && entry->rows_elsewhere && !history->table_empty;
-        if (elsewhere && !history->repeatable && strcmp(entry->first_record, first_record) == 0)
-            return error_refuse(
-                error,
-                "%s has changed since other instances loaded their partitions of it; put it back, "
-                "or add --again",
-                source);
-        if (!rows_remain(history, entry))
-            continue;
-        if (history->mode == RUN_RESUME && interrupted && !same_content && !history->is_reload)
-            return error_refuse(
-                error,
-                "%s has changed since its load was interrupted, so that load cannot "
-                "go on. Put the file back, or add --again to load all of this one",
-                source);
-        if (!history->truncate && !history->repeatable &&
-            (same_content || strcmp(entry->first_record, first_record) == 0))
-            return refuse_repeat(history, entry, source, same_content, error);
+    if (step->resumes || history->mode == RUN_AGAIN)
+        return true;
+    const Index same_path = index_find(history->by_path, path);
+    const LedgerEntry *own = step->entry;
+    for (size_t i = 0, checked = 0; own || i < same_path.count; checked++) {
+        const LedgerEntry *next =
+            i < same_path.count ? &history->entries[same_path.items[i].place] : NULL;
+        const LedgerEntry *entry = own && (!next || own < next) ? own : next;
+        if (!check_against(history, step, entry, checked == 0, first_record, error))
+            return false;
+        i += entry == next;
+        own = entry == own ? NULL : own;
     }
     return true;
 }

@@ -1,6 +1,7 @@
 /* What a run does about the loads that the ledger remembers. */
 #pragma once
 
+#include "base/index.h"
 #include "db/ledger.h"
 #include "io/source_list.h"
 
@@ -16,8 +17,11 @@ typedef struct {
     const char *own_load; /* that this run has begun in an earlier attempt; else NULL */
     const Ledger *ledger;
     const SourceList *sources;
+
+    /* Set by resume_remember. */
     const LedgerEntry *entries; /* newest first */
     size_t entry_count;
+    Index by_hash, by_path;
 } History;
 
 typedef struct {
@@ -35,6 +39,7 @@ typedef struct {
     size_t passed_over; /* files that other loads have finished, and copies */
 } Selection;
 
+void resume_remember(History *history, const LedgerEntry *entries, size_t count, Arena *arena);
 /* The newest load of any of the sources; NULL if there is none. */
 const char *resume_latest_load(const History *history);
 bool resume_select(const History *history, Arena *arena, Selection *selection, Error *error);

@@ -4,6 +4,7 @@
 #include "plan/figure.h"
 #include "plan/names.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -86,7 +87,10 @@ bool sample_take(Sample *sample, const TaskSettings *task, const Source *source,
 
 bool sample_holds(const Sample *sample, const char *bytes)
 {
-    return memmem(sample->text.data, sample->text.length, bytes, strlen(bytes)) != NULL;
+    /* Most are not there at all, which memchr finds much the faster. */
+    const Span text = buffer_span(&sample->text);
+    const char *first = memchr(text.data, bytes[0], text.length);
+    return first && memmem(first, text.length - (size_t)(first - text.data), bytes, strlen(bytes));
 }
 
 bool sample_may_have_header(const Sample *sample)
@@ -178,8 +182,9 @@ bool reading_is_comment(const Reading *reading, size_t record)
 {
     Span line = span_trim(block_record_bytes(&reading->block, record));
     line = span_from(line, span_starts_with(line, "\"#"));
-    if (line.length == 0 || !(strchr("#%!;", line.data[0]) || span_starts_with(line, "//") ||
-                              span_starts_with(line, "--")))
+    if (line.length == 0 || isalnum((unsigned char)line.data[0]) ||
+        !(strchr("#%!;", line.data[0]) || span_starts_with(line, "//") ||
+          span_starts_with(line, "--")))
         return false;
     if (reading->dialect.format == FORMAT_COPY || line.data[0] == reading->dialect.delimiter[0] ||
         !line.data[0])

@@ -34,12 +34,13 @@ VALUES = {
 }
 
 
-@test(on=(Maria,), cases={f"{kind} {padding}": (kind, padding) for kind in VALUES for padding in (0, 40)})
-def a_value_is_kept_or_rejected(box, kind, padding):
-    """Padding makes the rows many enough for LOAD DATA."""
-    box.db.raw(f"create table t(id integer, v {kind})")
+@test(on=(Maria,), cases={f"{kind} {way}": (kind, *how) for kind in VALUES for way, how in
+                          {"singly": (0, "text"), "as arrays": (40, "text"), "by LOAD DATA": (40, "blob")}.items()})
+def a_value_is_kept_or_rejected(box, kind, padding, spare):
+    """Padding makes the rows many enough to go at once, and a blob rules out arrays."""
+    box.db.raw(f"create table t(id integer, v {kind}, spare {spare})")
     fields = [*VALUES[kind], *[""] * padding]
-    box.write("in.csv", "id,v\n" + "".join(f"{i},{field}\n" for i, field in enumerate(fields)))
+    box.write("in.csv", "id,v,spare\n" + "".join(f"{i},{field},\n" for i, field in enumerate(fields)))
     box.load("decimal_mark=point", exit=1)
     shown = "v + 0" if kind.startswith("bit") else "v"
     same(box.db.raw(f"select id, convert({shown}, char) from t order by id"),
@@ -48,6 +49,15 @@ def a_value_is_kept_or_rejected(box, kind, padding):
     box.db.raw("create table u like t")
     box.load("table=u", source="out.csv")
     same(box.db.raw("select * from u order by id"), box.db.raw("select * from t order by id"))
+
+
+@test(on=(Maria,))
+def arrays_keep_every_byte_of_text(box):
+    texts = [None, "", "\\N", "\\", "a\\tb", "\0" + "12", "it's\r\n\tso", "é😀", "x" * 400000] * 5 + ["y" * 600000] + ["z"] * 9000
+    box.db.raw("create table t(id integer, v longtext)")
+    box.write("in.csv", "id,v\n" + "".join(f"{i}," + ("" if text is None else f'"{text}"') + "\n" for i, text in enumerate(texts)))
+    box.load("commit_rows=45")
+    same(box.db.raw("select v from t order by id"), [(text,) for text in texts])
 
 
 @test(on=(Maria,))
@@ -188,7 +198,7 @@ def a_lock_is_waited_for_until_a_stop(box):
 @test(on=(Maria,))
 def a_server_that_asks_for_a_file_gets_nothing(box):
     """A relay to the real server, which answers the first LOAD DATA and then a SELECT by naming a file."""
-    box.db.raw(PLAIN)
+    box.db.raw("create table t(id integer, n blob)")
     box.write("in.csv", numbered(100))
     box.write("private", "the private words")
     heard = []
