@@ -72,6 +72,13 @@ char *arena_adopt(Arena *arena, char *text)
     return copy;
 }
 
+char *arena_join(Arena *arena, const char *first, const char *second, const char *third)
+{
+    char *text = arena_bytes(arena, strlen(first) + strlen(second) + strlen(third) + 1);
+    stpcpy(stpcpy(stpcpy(text, first), second), third);
+    return text;
+}
+
 char *arena_printf(Arena *arena, const char *format, ...)
 {
     va_list arguments;

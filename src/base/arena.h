@@ -24,6 +24,8 @@ __attribute__((returns_nonnull)) char *arena_strdup(Arena *arena, const char *te
 Span arena_span(Arena *arena, Span bytes);
 /* Moves a malloc'ed string into the arena. */
 __attribute__((returns_nonnull)) char *arena_adopt(Arena *arena, char *text);
+/* Where arena_printf would be too slow. */
+char *arena_join(Arena *arena, const char *first, const char *second, const char *third);
 PRINTF_LIKE(2, 3) char *arena_printf(Arena *arena, const char *format, ...);
 /* Takes over the allocations of `other`, which is then empty. */
 void arena_absorb(Arena *arena, Arena *other);

@@ -26,6 +26,11 @@ static const struct {
                {"mysql://", "libmariadb", MARIA_DRIVER},
                {"mariadb://", "libmariadb", MARIA_DRIVER}};
 
+bool db_names_server(const char *target)
+{
+    return strstr(target, "://") != NULL;
+}
+
 Db *db_connect(const char *target, DbAccess access, Error *error)
 {
     const char *scheme_end = strstr(target, "://");

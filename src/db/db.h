@@ -206,6 +206,7 @@ struct DbDriver {
 
 typedef enum { DB_ALL_COLUMNS, DB_KEY_COLUMNS, DB_OTHER_COLUMNS } DbColumns;
 
+bool db_names_server(const char *target);
 /* Picks the driver by the form of `target`. */
 Db *db_connect(const char *target, DbAccess access, Error *error);
 /* A SQLite database that is empty, and stays so. */

@@ -5,9 +5,13 @@
  * Every other call on the file first waits for the queued writes and reports their failure. So a
  * sync covers exactly what it would without the layer, and the two threads never use the file at
  * once. Journals are not touched.
+ *
+ * With nothing to write, the thread syncs, so that a commit finds little to wait for. That is safe
+ * at any time, since SQLite writes no page before its journal is on the disk.
  */
 #include "db/sqlite.h"
 
+#include "base/clock.h"
 #include "base/thread.h"
 
 #include <errno.h>
@@ -19,6 +23,7 @@ enum {
         64 * 1024, /* the largest page, and so the most that the layer below takes at once */
     QUEUE_RUNS = 32,
     RUNS_WORTH_WAKING = 4,
+    BYTES_WORTH_A_SYNC = 1 << 20,
 };
 
 typedef struct {
@@ -32,6 +37,7 @@ typedef struct {
     Run *queue;
     size_t queued, written; /* counts; the run after the queued ones is being filled */
     int filled;
+    size_t streak; /* bytes written since the last sync, or any other call that had to wait */
     atomic_int failure;
     int failure_errno;
     bool has_writer, writing, closing, uses_wal;
@@ -41,14 +47,15 @@ typedef struct {
     sqlite3_file below[];
 } File;
 
-/* Writes the oldest queued run. The caller holds the lock, and no write is under way. */
-static void write_run(File *file)
+/* Between these two, the caller has the file below to itself, and does not hold the lock. */
+static void begin_work(File *file)
 {
-    const Run *run = &file->queue[file->written % QUEUE_RUNS];
     file->writing = true;
     pthread_mutex_unlock(&file->lock);
-    const int code =
-        file->below->pMethods->xWrite(file->below, run->bytes, run->length, run->offset);
+}
+
+static void end_work(File *file, int code)
+{
     const int cause = errno;
     pthread_mutex_lock(&file->lock);
     if (code != SQLITE_OK) {
@@ -56,17 +63,41 @@ static void write_run(File *file)
         file->failure_errno = cause;
     }
     file->writing = false;
-    file->written++;
     pthread_cond_broadcast(&file->changed);
+}
+
+/* Writes the oldest queued run. The caller holds the lock, and no write is under way. */
+static void write_run(File *file)
+{
+    const Run *run = &file->queue[file->written % QUEUE_RUNS];
+    begin_work(file);
+    end_work(file,
+             file->below->pMethods->xWrite(file->below, run->bytes, run->length, run->offset));
+    file->streak += (size_t)run->length;
+    file->written++;
+}
+
+/* Returns when the next may begin: a slow disk gets half of the time, so that the queue moves. */
+static double sync_early(File *file)
+{
+    const double start = clock_now();
+    file->streak = 0;
+    begin_work(file);
+    end_work(file,
+             file->below->pMethods->xSync(file->below, SQLITE_SYNC_NORMAL | SQLITE_SYNC_DATAONLY));
+    return 2 * clock_now() - start;
 }
 
 static void *write_behind(void *context)
 {
     File *file = context;
+    double rests_until = 0;
     pthread_mutex_lock(&file->lock);
     while (!file->closing) {
         if (file->written < file->queued && !file->writing)
             write_run(file);
+        else if (!file->writing && file->streak >= BYTES_WORTH_A_SYNC && clock_now() >= rests_until)
+            rests_until = sync_early(file);
         else
             pthread_cond_wait(&file->changed, &file->lock);
     }
@@ -81,12 +112,13 @@ static void flush(File *file, size_t most)
     if (file->filled > 0)
         file->queue[file->queued++ % QUEUE_RUNS].length = file->filled;
     file->filled = 0;
-    while (file->queued - file->written > most) {
+    while (file->queued - file->written > most || (most == 0 && file->writing)) {
         if (file->writing)
             pthread_cond_wait(&file->changed, &file->lock);
         else
             write_run(file);
     }
+    file->streak = most == 0 ? 0 : file->streak;
     if (file->queued - file->written >= RUNS_WORTH_WAKING) {
         if (!file->has_writer)
             file->writer = thread_start(write_behind, file);

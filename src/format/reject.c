@@ -114,12 +114,10 @@ static bool could_be_null_marker(Span value)
 
 static const char *null_hint(const Converter *converter, Span value, Arena *arena)
 {
-    Buffer hint = {0};
-    buffer_add_text(&hint, "null=");
+    const char *hint = "null=";
     for (size_t i = 0; i < converter->null_marker_count; i++)
-        buffer_printf(&hint, "%.*s,", SPAN_ARGS(converter->null_markers[i]));
-    buffer_add(&hint, value);
-    return arena_adopt(arena, buffer_text(&hint));
+        hint = arena_printf(arena, "%s%.*s,", hint, SPAN_ARGS(converter->null_markers[i]));
+    return arena_join(arena, hint, arena_span(arena, value).data, "");
 }
 
 /* The date formats that read `value`. More than one is the operator's choice to make. */
@@ -239,7 +237,7 @@ Reject reject_explain(const RowFormat *format, const Block *block, size_t record
     }
     const char *hint = value_hint(converter, reject.code, span_trim(reject.value), arena);
     if (hint)
-        reject.hint = span_of(arena_printf(arena, "%s.%s", converter->name, hint));
+        reject.hint = span_of(arena_join(arena, converter->name, ".", hint));
     return reject;
 }
 

@@ -151,9 +151,19 @@ static bool check_array(const Task *task, const Survey *survey, Error *error)
                         "slurm needs the ledger, which this role can neither create nor read");
 }
 
+/* A new connection, with its cold caches, would be a third of a small load's time on a server. */
+static bool loads_at_once(const Task *task)
+{
+    const Job *job = task->job;
+    return job->status.task_count == 1 && !job->options.dry_run && !job->options.check_only &&
+           !task_pipe(task) && !task_leads_array(task) &&
+           db_names_server(task_option(task, OPTION_TARGET)->text);
+}
+
 bool check_task(Task *task, Error *error)
 {
-    Db *db = task_connect(task, DB_INSPECT, error);
+    const bool keeps_connection = loads_at_once(task);
+    Db *db = task_connect(task, keeps_connection ? DB_WRITE : DB_INSPECT, error);
     if (!db)
         return false;
     Arena arena = {0};
@@ -168,10 +178,14 @@ bool check_task(Task *task, Error *error)
         check_status_files(task, error) && transform_open(task, error);
     if (ok)
         show_survey(task, &survey, &arena);
+    task->found_ledger = survey.ledger.store.exists;
     task->will_truncate = ok && task_option(task, OPTION_TRUNCATE)->number &&
                           !survey.selection.resumed && !task->job->options.dry_run;
     arena_free(&arena);
-    db_close(db);
+    if (ok && keeps_connection)
+        task->checked_on = db;
+    else
+        db_close(db);
     return ok;
 }
 

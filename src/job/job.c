@@ -234,6 +234,7 @@ const RunStatus *job_status(const Job *job)
 void job_free(Job *job)
 {
     for (size_t i = 0; i < job->status.task_count; i++) {
+        db_close(job->tasks[i].checked_on);
         feed_close(&job->tasks[i], false, &(Error){.code = EXIT_FAILED});
         transform_close(&job->tasks[i], false, &(Error){0});
         load_state_release(&job->tasks[i].state, false);

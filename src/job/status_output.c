@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { CHUNK_BYTES = 256 * 1024 };
+enum { CHUNK_BYTES = 256 * 1024, BYTES_WORTH_A_SYNC = 4 << 20 };
 
 const char *status_output_path(const Task *task, StatusFile file, size_t group, Arena *arena)
 {
@@ -193,7 +193,7 @@ bool status_output_turn_to(Outputs *outputs, const Dialect *dialect, Span header
 
 static bool write_file(Output *output, Span bytes, Error *error)
 {
-    output->unsynced |= bytes.length > 0;
+    output->unsynced += bytes.length;
     return file_write_fd(output->fd, bytes) || write_failed(output, error);
 }
 
@@ -232,27 +232,30 @@ bool status_output_add(Outputs *outputs, StatusFile file, Span bytes, Error *err
     return true;
 }
 
+static bool sync_file(Output *output, Error *error)
+{
+    if (output->unsynced > 0 && fdatasync(output->fd) != 0 &&
+        errno != EINVAL) /* as /dev/null says */
+        return write_failed(output, error);
+    output->unsynced = 0;
+    return true;
+}
+
 bool status_output_flush(Outputs *outputs, Error *error)
 {
-    for (Output *output = outputs->files; output < outputs->files + STATUS_FILE_COUNT; output++) {
-
-        if (!flush_file(output, error))
+    /* Or a database on the same disk would wait for these bytes at its next commit. */
+    for (Output *output = outputs->files; output < outputs->files + STATUS_FILE_COUNT; output++)
+        if (!flush_file(output, error) ||
+            (output->unsynced >= BYTES_WORTH_A_SYNC && !sync_file(output, error)))
             return false;
-        /* Starts the disk on it now, so that the last sync finds little to do. */
-        if (output->unsynced)
-            sync_file_range(output->fd, 0, 0, SYNC_FILE_RANGE_WRITE);
-    }
     return true;
 }
 
 bool status_output_sync(Outputs *outputs, Error *error)
 {
-    for (Output *output = outputs->files; output < outputs->files + STATUS_FILE_COUNT; output++) {
-        if (output->unsynced && fdatasync(output->fd) != 0 &&
-            errno != EINVAL) /* as /dev/null says */
-            return write_failed(output, error);
-        output->unsynced = false;
-    }
+    for (Output *output = outputs->files; output < outputs->files + STATUS_FILE_COUNT; output++)
+        if (!sync_file(output, error))
+            return false;
     return true;
 }
 

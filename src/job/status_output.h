@@ -7,8 +7,8 @@ typedef struct {
     const char *path;
     int fd; /* -1 while it is off */
     Buffer unwritten;
-    bool unsynced;
-    bool at_seam; /* what it holds may lack its last line end */
+    uint64_t unsynced; /* bytes */
+    bool at_seam;      /* what it holds may lack its last line end */
 } Output;
 
 typedef struct {

@@ -179,6 +179,11 @@ Waiter task_waiter(Task *task)
 
 Db *task_connect(Task *task, DbAccess access, Error *error)
 {
+    Db *kept = access == DB_WRITE ? task->checked_on : NULL;
+    if (kept) {
+        task->checked_on = NULL;
+        return kept;
+    }
     Db *db = db_connect(task_option(task, OPTION_TARGET)->text, access, error);
     if (db) {
         db->lock_waiter = (Waiter){lock_wait_goes_on, task};

@@ -60,6 +60,8 @@ typedef struct {
     SourceList sources;
     LoadState state;
     ErrFile err_file; /* that a reload holds */
+    Db *checked_on;   /* a connection that the first task_connect for writing takes; or NULL */
+    bool found_ledger;
     bool will_truncate;
     bool writes_stream;   /* an extract, to a pipe or a device */
     bool awaits_a_load;   /* an extract that an earlier task has yet to make possible */

@@ -118,7 +118,8 @@ bool tally_source(const Source *source, const Layout *layout, const RowFormat *f
                                 format->field_count),
                    .records_left = most_records,
                    .error = error};
-    read_to(&tally, MIN(layout->data.offset + FIRST_BYTES, source->size), 1);
+    const size_t workers = source->size < FIRST_BYTES ? 1 : MIN(thread_core_count(), MOST_WORKERS);
+    read_to(&tally, MIN(layout->data.offset + FIRST_BYTES, source->size), workers);
     Surroundings around = {.delimiter = format->dialect.delimiter[0]};
     for (size_t i = 0; i < probe_count; i++)
         verdict_note_surroundings(probes[i].inquiry, &around);
@@ -129,7 +130,7 @@ bool tally_source(const Source *source, const Layout *layout, const RowFormat *f
         if (verdict_is_open(probes[i].inquiry, around))
             open[tally.probe_count++] = probes[i];
     if (tally.probe_count > 0 && tally.reader.position.offset < source->size)
-        read_to(&tally, source->size, MIN(thread_core_count(), MOST_WORKERS));
+        read_to(&tally, source->size, workers);
     free(open);
     reader_free(&tally.reader);
     return !tally.failed;

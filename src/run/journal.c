@@ -19,11 +19,12 @@ static size_t number_size(uint64_t number)
     return size;
 }
 
-static void put_number(Buffer *out, uint64_t number)
+static char *put_number(char *out, uint64_t number)
 {
     for (; number >= 0x80; number >>= 7)
-        buffer_add_char(out, (char)(number | 0x80));
-    buffer_add_char(out, (char)number);
+        *out++ = (char)(number | 0x80);
+    *out++ = (char)number;
+    return out;
 }
 
 void journal_encode(const Reject *entry, Buffer *entries)
@@ -38,13 +39,14 @@ void journal_encode(const Reject *entry, Buffer *entries)
         size += number_size(numbers[i]);
     for (size_t i = 0; i < STRING_COUNT; i++)
         size += number_size(strings[i].length) + strings[i].length;
-    put_number(entries, size);
+    char *out = put_number(buffer_room(entries, number_size(size) + size), size);
     for (size_t i = 0; i < NUMBER_COUNT; i++)
-        put_number(entries, numbers[i]);
+        out = put_number(out, numbers[i]);
     for (size_t i = 0; i < STRING_COUNT; i++) {
-        put_number(entries, strings[i].length);
-        buffer_add(entries, strings[i]);
+        out = put_number(out, strings[i].length);
+        out = strings[i].length ? mempcpy(out, strings[i].data, strings[i].length) : out;
     }
+    entries->length = (size_t)(out - entries->data);
 }
 
 void journal_encode_source(uint32_t file, const JournalSource *source, Buffer *entries)
@@ -174,7 +176,12 @@ static bool write_failed(const Journal *journal, Error *error)
 bool journal_append(Journal *journal, Span entries, Error *error)
 {
     journal->unsynced |= entries.length > 0;
-    return file_write_fd(journal->fd, entries) || write_failed(journal, error);
+    if (!file_write_fd(journal->fd, entries))
+        return write_failed(journal, error);
+    /* Starts the disk on a flood of rejects, so that the commit's sync finds little to do. */
+    if (entries.length >= READ_BYTES)
+        sync_file_range(journal->fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+    return true;
 }
 
 static bool is_confirmed(const Reject *entry, const Ledger *ledger, const LedgerEntry *latest)

@@ -10,24 +10,32 @@ bool journal_reader_open(JournalReader *reader, const char *path)
 
 static void drop_given_items(JournalReader *reader)
 {
-    Buffer held = {0};
+    Buffer held = reader->spare_held;
     size_t count = 0;
-    for (; reader->items && reader->next < reader->item_count; reader->next++) {
+    for (held.length = 0; reader->items && reader->next < reader->item_count; reader->next++) {
         const JournalItem item = reader->items[reader->next];
         reader->items[count++] = (JournalItem){item.place, held.length, item.length, item.source};
         buffer_add(&held, (Span){reader->held.data + item.start, item.length});
     }
     reader->item_count = count;
-    reader->next = reader->held.length = 0;
-    buffer_add(&reader->held, buffer_span(&held));
-    buffer_free(&held);
+    reader->next = 0;
+    reader->spare_held = reader->held;
+    reader->held = held;
 }
 
-static int by_place(const void *a, const void *b)
+/* The items before `middle` are in order, and so are the others: each stream writes in order. */
+static void merge_items(JournalReader *reader, size_t middle)
 {
-    const Place first = ((const JournalItem *)a)->place;
-    const Place second = ((const JournalItem *)b)->place;
-    return place_before(second, first) - place_before(first, second);
+    JournalItem *items = reader->items;
+    size_t late = reader->item_count - middle;
+    if (middle == 0 || late == 0)
+        return;
+    const JournalItem *run = memcpy(RESERVE(reader->spare, reader->spare_capacity, late),
+                                    items + middle, late * sizeof *items);
+    for (size_t out = reader->item_count; late > 0;)
+        items[--out] = middle > 0 && place_before(run[late - 1].place, items[middle - 1].place)
+                           ? items[--middle]
+                           : run[--late];
 }
 
 /* Scans up to the next watermark that settles anything, or to the end of the file. */
@@ -36,15 +44,18 @@ static void gather(JournalReader *reader, Place end)
     drop_given_items(reader);
     Reject entry;
     Span stored;
-    bool ordered = true;
+    size_t run_start = 0;
     while (journal_scan(&reader->scan, &entry, &stored)) {
         const Place place = {entry.file, entry.at};
         if ((int)entry.code == JOURNAL_SOURCE) {
             if (!span_equal(entry.value, span_of(reader->source)))
                 reader->source = arena_span(&reader->names, entry.value).data;
         } else if ((int)entry.code < JOURNAL_SOURCE) {
-            ordered &= reader->item_count == 0 ||
-                       place_before(reader->items[reader->item_count - 1].place, place);
+            if (reader->item_count > 0 &&
+                place_before(place, reader->items[reader->item_count - 1].place)) {
+                merge_items(reader, run_start);
+                run_start = reader->item_count;
+            }
             RESERVE(reader->items, reader->item_capacity, reader->item_count + 1);
             reader->items[reader->item_count++] =
                 (JournalItem){place, reader->held.length, stored.length, reader->source};
@@ -55,8 +66,7 @@ static void gather(JournalReader *reader, Place end)
         }
     }
     reader->settled = end;
-    if (!ordered)
-        qsort(reader->items, reader->item_count, sizeof *reader->items, by_place);
+    merge_items(reader, run_start);
 }
 
 bool journal_reader_next(JournalReader *reader, Place end, Reject *entry)
@@ -79,6 +89,8 @@ void journal_reader_close(JournalReader *reader)
 {
     journal_scan_close(&reader->scan);
     buffer_free(&reader->held);
+    buffer_free(&reader->spare_held);
     free(reader->items);
+    free(reader->spare);
     arena_free(&reader->names);
 }

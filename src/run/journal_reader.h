@@ -11,9 +11,11 @@ typedef struct {
 
 typedef struct {
     JournalScan scan;
-    Buffer held;
+    Buffer held, spare_held;
     JournalItem *items;
     size_t item_count, item_capacity, next;
+    JournalItem *spare;
+    size_t spare_capacity;
     Place settled;      /* every entry before this has been scanned */
     const char *source; /* of the entries that are scanned next */
     Arena names;
