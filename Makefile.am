@@ -56,6 +56,7 @@ libgantry_a_SOURCES = \
 	src/io/destination.c src/io/destination.h src/io/intake.c src/io/intake.h \
 	src/io/packer.c src/io/packer.h src/io/reader.c src/io/reader.h src/io/source.c \
 	src/io/source.h src/io/source_list.c src/io/source_list.h src/io/spool.c src/io/spool.h \
+	src/io/syncer.c src/io/syncer.h \
 	src/io/transcoder.c src/io/transcoder.h src/io/unpacker.c src/io/unpacker.h \
 	src/db/board.c src/db/board.h src/db/db.c src/db/db.h src/db/db_names.c src/db/db_own.c \
 	src/db/ledger.c src/db/ledger.h src/db/sqlite.c src/db/sqlite.h src/db/sqlite_describe.c \

@@ -160,9 +160,8 @@ static bool write_draft(Destination *destination, Span bytes, PackStep step, Err
 {
     if (!file_write_fd(destination->fd, bytes))
         return write_failed(destination, error);
-    /* Starts the disk on it now, so that the last sync finds little to do. */
-    if (step == PACK_MORE)
-        sync_file_range(destination->fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+    if (step == PACK_MORE && !destination->syncer)
+        destination->syncer = syncer_start(destination->draft);
     if (step != PACK_END)
         return true;
     if (!owns_draft(destination))
@@ -203,6 +202,7 @@ void destination_close(Destination *destination)
         unlink(destination->draft);
     if (destination->fd >= 0)
         close(destination->fd);
+    syncer_stop(destination->syncer);
     packer_free(destination->packer);
     buffer_free(&destination->packed);
     arena_free(&destination->arena);

@@ -8,6 +8,7 @@
 #include "base/arena.h"
 #include "base/waiter.h"
 #include "io/packer.h"
+#include "io/syncer.h"
 
 #include <stdint.h>
 
@@ -19,6 +20,7 @@ typedef struct {
     bool has_written;
     Waiter waiter;  /* asked while a reader is slow, or not there yet */
     double timeout; /* how long that may last, in seconds; 0 for ever */
+    Syncer *syncer;
     Packer *packer;
     Buffer packed;
     Arena arena;
