@@ -3,8 +3,13 @@
 #include "ui/complete.h"
 #include "ui/console.h"
 
+#include <malloc.h>
+
 int main(int argc, char **argv)
 {
+    /* Or the blocks' buffers, as they grow, would leave a fifth of the memory in holes. */
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    mallopt(M_TRIM_THRESHOLD, 4 << 20);
     Arena arena = {0};
     const size_t count = argc > 0 ? (size_t)argc - 1 : 0;
     const char **words = ARENA_NEW(&arena, const char *, count);

@@ -1,14 +1,21 @@
 /* What information_schema says about a table. */
 #include "db/maria.h"
 
+#include "base/clock.h"
+
 #include <mysqld_error.h>
 #include <stdlib.h>
 
+static const double creation_seconds = 4;
+
 static const char table_sql[] = "SELECT t.table_schema, t.table_name, t.engine, e.transactions = "
-                                "'YES' AND e.savepoints = 'YES', coalesce(t.table_rows, 0)"
+                                "'YES' AND e.savepoints = 'YES', coalesce(t.table_rows, 0), "
+                                "t.table_type LIKE '%VIEW', t.table_comment"
                                 " FROM information_schema.tables t LEFT JOIN "
                                 "information_schema.engines e ON e.engine = t.engine"
                                 " WHERE t.table_schema = ? AND t.table_name = ?";
+
+enum { AT_SCHEMA, AT_NAME, AT_ENGINE, AT_ROLLS_BACK, AT_ROWS, AT_IS_VIEW, AT_COMMENT };
 
 static const char columns_sql[] =
     "SELECT column_name, column_type, column_comment, is_nullable = 'NO',"
@@ -110,6 +117,22 @@ static bool read_parts(Db *db, const char *const *names, Arena *arena, DbTable *
     return true;
 }
 
+/* While another run creates a table, it is listed with no engine. */
+static bool find_table(Db *db, const char *database, const char *name, Arena *arena,
+                       DbResult *found, Error *error)
+{
+    for (const double deadline = clock_now() + creation_seconds;;
+         clock_sleep(DB_LOCK_POLL_SECONDS)) {
+        if (!db->driver->query(db, table_sql, DB_PARAMETERS(database, name), arena, found, error))
+            return false;
+        if (found->row_count == 0 || db_cell(found, 0, AT_ENGINE) || is_true(found, 0, AT_IS_VIEW))
+            return true;
+        if (clock_now() > deadline)
+            return error_fail(error, "the server cannot open %s: %s", name,
+                              db_cell(found, 0, AT_COMMENT));
+    }
+}
+
 bool maria_describe(Db *base, const char *written, Arena *arena, DbTable *table, Error *error)
 {
     Maria *db = (Maria *)base;
@@ -120,28 +143,26 @@ bool maria_describe(Db *base, const char *written, Arena *arena, DbTable *table,
     const char *database = schema.exact[0] ? schema.exact : db->connection->db;
     if (!database)
         return error_refuse(error, "the target names no database; end it with /DATABASE");
-    if (!base->driver->query(base, table_sql, DB_PARAMETERS(database, name.exact), arena, &found,
-                             error) ||
-        (found.row_count == 0 &&
-         !base->driver->query(base, table_sql, DB_PARAMETERS(database, name.folded), arena, &found,
-                              error)))
+    if (!find_table(base, database, name.exact, arena, &found, error) ||
+        (found.row_count == 0 && !find_table(base, database, name.folded, arena, &found, error)))
         return false;
     *table = (DbTable){.exists = found.row_count > 0, .is_clustered = true};
-    const char *const *names = DB_PARAMETERS(table->exists ? db_cell(&found, 0, 0) : database,
-                                             table->exists ? db_cell(&found, 0, 1) : name.exact);
+    const char *const *names =
+        DB_PARAMETERS(table->exists ? db_cell(&found, 0, AT_SCHEMA) : database,
+                      table->exists ? db_cell(&found, 0, AT_NAME) : name.exact);
     db_name_table(table, names[0], names[1], arena);
     if (!table->exists) {
         table->creatable =
             is_allowed(db, arena_printf(arena, "CREATE TABLE %s (n int)", table->sql_name));
         return true;
     }
-    table->likely_rows = strtoull(db_cell(&found, 0, 4), NULL, 10);
-    if (!db_cell(&found, 0, 2))
+    table->likely_rows = strtoull(db_cell(&found, 0, AT_ROWS), NULL, 10);
+    if (is_true(&found, 0, AT_IS_VIEW))
         table->unloadable = "a view; set table to the table behind it";
-    else if (!is_true(&found, 0, 3))
+    else if (!is_true(&found, 0, AT_ROLLS_BACK))
         table->unloadable = arena_printf(
             arena,
             "kept by %s, which cannot roll back; ALTER TABLE ... ENGINE = InnoDB changes that",
-            db_cell(&found, 0, 2));
+            db_cell(&found, 0, AT_ENGINE));
     return read_parts(base, names, arena, table, error);
 }

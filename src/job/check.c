@@ -178,7 +178,6 @@ bool check_task(Task *task, Error *error)
         check_status_files(task, error) && transform_open(task, error);
     if (ok)
         show_survey(task, &survey, &arena);
-    task->found_ledger = survey.ledger.store.exists;
     task->will_truncate = ok && task_option(task, OPTION_TRUNCATE)->number &&
                           !survey.selection.resumed && !task->job->options.dry_run;
     arena_free(&arena);

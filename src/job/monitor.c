@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/thread.h"
 #include "job/steer.h"
+#include "job/transform.h"
 #include "run/channel.h"
 
 #include <math.h>
@@ -176,6 +177,8 @@ static void watch(Monitor *monitor)
         const bool asked = waits[0].revents && channel_accept(monitor->listener, &arena, &request);
         if (asked && !steer_command(job, request.id, request.command, &arena, &answer, &error))
             answer = error.message;
+        for (size_t i = 0; i < job->status.task_count; i++)
+            transform_end_if_stuck(&job->tasks[i]);
         ended = monitor->ended;
         /* Before the answer, so that a status read after it shows the command's effect. */
         RunStatus status;

@@ -17,8 +17,9 @@ enum {
      */
     SERVER_BLOCK_DOUBLINGS = 4,
     SERVER_RING_SIZE = 3,
-    VALUES_AT_ONCE = 4096,       /* they stay in the cache from conversion to encoding */
-    MOST_BYTES_AHEAD = 16 << 20, /* matters only when records are huge */
+    MOST_BLOCK_RECORDS = 48 * 1024, /* short ones cost more in their index than in bytes */
+    VALUES_AT_ONCE = 4096,          /* they stay in the cache from conversion to encoding */
+    MOST_BYTES_AHEAD = 16 << 20,    /* matters only when records are huge */
     LARGEST_KEPT_BUFFER = 8 << 20,
 };
 
@@ -131,7 +132,8 @@ static bool read_block(Pipeline *pipeline, Block *block)
     if (pipeline->doublings_left > 0) {
         pipeline->doublings_left--;
         pipeline->reader.scanner.block_bytes *= 2;
-        pipeline->reader.scanner.block_records *= 2;
+        pipeline->reader.scanner.block_records =
+            MIN(2 * pipeline->reader.scanner.block_records, MOST_BLOCK_RECORDS);
     }
     return true;
 }

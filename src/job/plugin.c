@@ -22,12 +22,12 @@ static const struct {
 static struct sigaction earlier[COUNT_OF(crashes)];
 static _Thread_local const Plugin *entered;
 
-static void end_process(const char *words)
+void plugin_end_process(const RunFolder *folder, const char *blame, const char *words)
 {
     char line[1024];
     char *message = stpcpy(line, "gantry: ");
-    char *end = stpcpy(stpcpy(stpcpy(message, entered->blame), words), "\n");
-    folder_leave_last_words(entered->folder, (Span){message, (size_t)(end - message)});
+    char *end = stpcpy(stpcpy(stpcpy(message, blame), words), "\n");
+    folder_leave_last_words(folder, (Span){message, (size_t)(end - message)});
     (void)!write(STDERR_FILENO, line, (size_t)(end - line));
     _exit(EXIT_FAILED);
 }
@@ -38,7 +38,7 @@ static void on_crash(int number)
     while (crashes[i].number != number)
         i++;
     if (entered)
-        end_process(crashes[i].words);
+        plugin_end_process(entered->folder, entered->blame, crashes[i].words);
     sigaction(number, &earlier[i], NULL);
     raise(number);
 }
@@ -47,7 +47,7 @@ static void on_crash(int number)
 static void on_exit_call(void)
 {
     if (entered)
-        end_process("called exit");
+        plugin_end_process(entered->folder, entered->blame, "called exit");
 }
 
 static void watch_for_crashes(void)

@@ -28,3 +28,6 @@ bool plugin_load(Plugin *plugin, const char *path, const RunFolder *folder, Aren
 /* Runs `call`, which enters the plug-in. False if that ended in plugin_escape. */
 bool plugin_call(Plugin *plugin, void (*call)(void *context), void *context, Error *error);
 __attribute__((noreturn)) void plugin_escape(Plugin *plugin, const char *reason);
+/* Leaves the message in the run's folder. It may be called from a signal handler. */
+__attribute__((noreturn)) void plugin_end_process(const RunFolder *folder, const char *blame,
+                                                  const char *words);

@@ -23,10 +23,9 @@ bool target_look(Survey *survey, Task *task, Db *db, Arena *arena, Error *error)
 {
     if (task->job->options.dry_run)
         return survey_look(survey, task, db, arena, error);
-    if (db->driver->is_server && !task->found_ledger &&
-        !(survey_look(survey, task, db, arena, error) &&
-          /* If another run creates it first, the next look finds it. */
-          (create_missing_ledger(survey, error) || error->transient)))
+    if (db->driver->is_server && !(survey_look(survey, task, db, arena, error) &&
+                                   /* If another run creates it first, the next look finds it. */
+                                   (create_missing_ledger(survey, error) || error->transient)))
         return false;
     return db->driver->begin(db, error) &&
            (!db->driver->is_server || survey_claim(survey, db, true, arena, error)) &&

@@ -61,7 +61,6 @@ typedef struct {
     LoadState state;
     ErrFile err_file; /* that a reload holds */
     Db *checked_on;   /* a connection that the first task_connect for writing takes; or NULL */
-    bool found_ledger;
     bool will_truncate;
     bool writes_stream;   /* an extract, to a pipe or a device */
     bool awaits_a_load;   /* an extract that an earlier task has yet to make possible */
@@ -82,6 +81,7 @@ typedef struct {
     _Atomic Activity activity;
     double activity_since; /* for the thread that speaks for the task */
     atomic_uint_fast64_t microseconds_spent[ACTIVITY_COUNT];
+    _Atomic double plugin_entered_at; /* 0 outside a call */
     atomic_bool told_of_lock;
     atomic_size_t rate_sharers;              /* instances, with this one */
     atomic_uint_fast64_t rejected_elsewhere; /* by other instances, as far as is known */

@@ -9,6 +9,7 @@
 
 /* A call that has lasted this long is what the load waits for. */
 static const double slow_call_seconds = 0.01;
+static const double stuck_seconds = 10;
 
 typedef struct {
     void (*hook)(Gantry *gantry);
@@ -26,7 +27,12 @@ static bool run_hook(Gantry *gantry, void (*hook)(Gantry *gantry), Phase phase, 
 {
     gantry->transform->phase = phase;
     gantry->needs_tear_down = phase != PHASE_TEAR_DOWN;
-    return plugin_call(&gantry->transform->plugin, call_hook, &(HookCall){hook, gantry}, error);
+    Task *task = gantry->transform->task;
+    task->plugin_entered_at = clock_now();
+    const bool ok =
+        plugin_call(&gantry->transform->plugin, call_hook, &(HookCall){hook, gantry}, error);
+    task->plugin_entered_at = 0;
+    return ok;
 }
 
 bool transform_open(Task *task, Error *error)
@@ -153,20 +159,27 @@ bool transform_records(Transform *transform, const TransformWork *work, Error *e
         return error_fail(error,
                           "with a plug-in, all the files of a load need the same partitions");
     const double start = clock_now();
-    transform->entered_at = start;
     transform->own_seconds = 0;
     const bool ok = run_hook(partition, transform_block, PHASE_TRANSFORM, error);
     const double end = clock_now();
     /* Converting a row costs about what checking and encoding it does. */
     transform->was_slow = end - start > 3 * transform->own_seconds;
-    transform->entered_at = 0;
     return ok;
 }
 
 bool transform_holds_back(const Transform *transform)
 {
-    const double since = transform->entered_at;
+    const double since = transform->task->plugin_entered_at;
     return transform->was_slow || (since > 0 && clock_now() > since + slow_call_seconds);
+}
+
+void transform_end_if_stuck(const Task *task)
+{
+    const double entered_at = task->plugin_entered_at;
+    if (entered_at > 0 && task->stop_asked_at > 0 &&
+        clock_now() > MAX(entered_at, task->stop_asked_at) + stuck_seconds)
+        plugin_end_process(&task->job->folder, "the plug-in ",
+                           "had not returned 10 seconds after the stop");
 }
 
 bool transform_close(Task *task, bool ok, Error *error)

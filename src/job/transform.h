@@ -31,5 +31,7 @@ typedef struct {
 bool transform_records(Transform *transform, const TransformWork *work, Error *error);
 /* Whether the plug-in, more than parsing, is what a stream waits for. Any thread may ask. */
 bool transform_holds_back(const Transform *transform);
+/* A call cannot be cancelled, so one that outlasts a stop ends the process, as a crash would. */
+void transform_end_if_stuck(const Task *task);
 /* Tears down what was set up. Returns `ok`, unless that fails. */
 bool transform_close(Task *task, bool ok, Error *error);

@@ -48,8 +48,7 @@ struct Transform {
     size_t row_count, value_capacity, origin_capacity;
     Value *checked; /* one row, as the table takes it */
 
-    double own_seconds;        /* of gantry's work inside the present call */
-    _Atomic double entered_at; /* 0 outside it */
+    double own_seconds; /* of gantry's work inside the present call */
     atomic_bool was_slow;
 };
 

@@ -141,6 +141,19 @@ def a_crash_ends_the_job_and_it_resumes(box, how, words):
     same(box.read("in.csv.SUC"), numbered(400000))
 
 
+@test
+def a_stop_ends_a_plugin_that_hangs(box):
+    box.write("in.csv", numbered(100000))
+    settings = [*probe(box, "trip hang 90000"), "commit_rows=50000"]
+    box.gantry(*box.load_words(*settings, "--detach"), env={"TRIP": "1"})
+    until(lambda: (task := box.status()["tasks"][0])["loaded"] > 50000 and task["held_back"] == "the plug-in", box.status)
+    box.gantry("cmd", "in.csv", "stop")
+    box.gantry("wait", "in.csv", exit=4)
+    holds(box.status()["tasks"][0]["message"], "had not returned")
+    box.load(*settings, "--resume")
+    same(box.rows("select count(*), count(distinct id) from t"), [(100000, 100000)])
+
+
 @test(cases={"missing": (None, "cannot read the plug-in"), "no symbol": ("int other;", "does not define"),
              "version": ("const int gantry_transform[20] = {2};", "interface version 2")})
 def a_file_that_is_no_plugin_is_refused(box, text, words):

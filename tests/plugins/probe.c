@@ -64,6 +64,8 @@ static void misbehave(Gantry *partition, size_t row)
         exit(0);
     if (told(partition, "recurse"))
         gantry_log(partition, "%zu", recurse(1));
+    while (told(partition, "hang"))
+        pause();
     if (told(partition, "fail"))
         gantry_fail(partition, "no luck");
     if (told(partition, "column"))
