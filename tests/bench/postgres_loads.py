@@ -4,6 +4,7 @@ import shlex
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from urllib.parse import unquote
 
 sys.path.append(str(Path(__file__).resolve().parents[1]))
 from postgres_server import BINDIR, Server, psql, psql_words
@@ -76,6 +77,17 @@ def two_copies(rig: Rig) -> Timing:
     return timing
 
 
+@functools.cache
+def with_pgloader(rig: Rig) -> Timing:
+    """Timed once, since it takes minutes."""
+    fresh_table(rig, ORDERS_COLUMNS, None)
+    timing = rig.time("pgloader", "--quiet", "--root-dir", rig.folder / "pgloader", "--type", "csv",
+                      "--with", "skip header = 1", "--with", "fields terminated by ','", "--with", "fields escaped by double-quote",
+                      rig.orders(rig.rows), unquote(url(rig)).replace("@", "@unix:") + "?tablename=t")
+    check_rows(rig, rig.rows, "pgloader")
+    return timing
+
+
 def through_temporary_table(rig: Rig, source: Path, rows: int, action: str, holding: Path | None = None) -> Timing:
     return with_psql(rig, KEYED, rows, "create temporary table s (like t)", copy(source, "s"),
                      f"insert into t select * from s on conflict (id) do {action}", holding=holding)
@@ -99,6 +111,7 @@ def comparisons(rig: Rig) -> list[Comparison]:
     return [
         compare("load", "psql \\copy", 2.5, plain, copied),
         compare("load", "two \\copy of halves", 1.35, plain, lambda: two_copies(rig)),
+        Comparison("PostgreSQL load, beside pgloader", "pgloader", "pgloader", 30, plain, lambda: with_pgloader(rig)),
         compare("load, primary key", "psql \\copy", 1.8, lambda: plain(KEYED), lambda: copied(KEYED)),
         compare("1% bad values", "gantry, clean", 1 / 1.1, lambda: load(rig, rig.orders(rows, 100), ORDERS_COLUMNS, None), plain),
         compare("load, copying plug-in", "gantry without it", 1 / 1.1,

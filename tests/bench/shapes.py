@@ -11,6 +11,8 @@ from rig import Comparison, Rig, Timing
 
 BYTES_PER_ORDER = 10  # a shape's file is a tenth of the orders' size
 FILE_COUNT = 2000
+SMALL_ROWS, SMALL_FILE_COUNT = 1000, 20
+SMALL_TARGET = 1 / 3  # start-up is then most of the time
 
 
 @dataclass(frozen=True)
@@ -71,18 +73,19 @@ DATABASES = [
 ]
 
 
-def rows_of(rig: Rig, shape: Shape) -> int:
+def rows_of(rig: Rig, shape: Shape, is_small: bool) -> int:
     step = FILE_COUNT if shape.is_split else 10
-    return rig.rows * BYTES_PER_ORDER // len(shape.line(rig.rows).encode()) // step * step + step
+    return SMALL_ROWS if is_small else rig.rows * BYTES_PER_ORDER // len(shape.line(rig.rows).encode()) // step * step + step
 
 
-def files_of(rig: Rig, shape: Shape) -> list[Path]:
-    folder = rig.folder / f"shape-{SHAPES.index(shape)}"
+def files_of(rig: Rig, shape: Shape, is_small: bool) -> list[Path]:
+    rows = rows_of(rig, shape, is_small)
+    folder = rig.folder / f"shape-{SHAPES.index(shape)}-{rows}"
     if not folder.exists():
         folder.mkdir()
         header = shape.separator.join(column.split()[0] for column in shape.columns) + "\r" * ("\r" in shape.line(0)) + "\n"
-        each = rows_of(rig, shape) // (FILE_COUNT if shape.is_split else 1)
-        for first in range(0, rows_of(rig, shape), each):
+        each = rows // (1 if not shape.is_split else SMALL_FILE_COUNT if is_small else FILE_COUNT)
+        for first in range(0, rows, each):
             plain = (header + "".join(map(shape.line, range(first, first + each)))).encode()
             (folder / f"{first:09}.csv").write_bytes(plain)
             if shape.resave:
@@ -90,22 +93,25 @@ def files_of(rig: Rig, shape: Shape) -> list[Path]:
     return sorted(folder.glob("*.csv"))
 
 
-def compare(rig: Rig, shape: Shape, database: Database) -> Comparison:
-    rows = rows_of(rig, shape)
+def compare(rig: Rig, shape: Shape, database: Database, is_small: bool) -> Comparison:
+    rows = rows_of(rig, shape, is_small)
     columns = ", ".join(shape.columns).replace(" inet", " inet6" if database.name == "MariaDB" else " inet")
     as_text = shape.peer_reads_text and database.name != "SQLite"
 
     def ours() -> Timing:
-        first = files_of(rig, shape)[0]
+        first = files_of(rig, shape, is_small)[0]
         source = first.with_name("*.csv" if shape.is_split else "resaved" if shape.resave else first.name)
         return database.load(rig, source, columns, 0 if shape.all_rejected else rows, *shape.settings)
 
     def peer() -> Timing:
         own = ", ".join(f"{column.split()[0]} text" for column in shape.columns) if as_text else columns
-        return database.peer(rig, files_of(rig, shape), own, rows, shape.separator)
+        return database.peer(rig, files_of(rig, shape, is_small), own, rows, shape.separator)
 
+    if is_small:
+        name = f"{SMALL_FILE_COUNT} files" if shape.is_split else shape.name
+        return Comparison(f"{database.name} small: {name}", database.peer_name, database.needs, SMALL_TARGET, ours, peer, repeats=2)
     return Comparison(f"{database.name} shape: {shape.name}", database.peer_name, database.needs, 1, ours, peer)
 
 
 def comparisons(rig: Rig) -> list[Comparison]:
-    return [compare(rig, shape, database) for database in DATABASES for shape in SHAPES]
+    return [compare(rig, shape, database, is_small) for is_small in (False, True) for database in DATABASES for shape in SHAPES]
