@@ -1,6 +1,7 @@
 #include "ui/action.h"
 
 #include "base/utf8.h"
+#include "ui/command.h"
 #include "ui/dialog.h"
 #include "ui/frame.h"
 #include "ui/help.h"
@@ -62,7 +63,7 @@ static void leave(Console *console, int unused)
 
 static void open_pane(Console *console, int with_rate)
 {
-    dialog_command(console, with_rate ? "rate=" : "");
+    command_prompt(console, with_rate ? "rate=" : "");
 }
 
 static void open_filter(Console *console, int unused)
@@ -212,7 +213,7 @@ static void paste_into_pane(Console *console, Key key)
 {
     Buffer first = {0};
     utf8_add(&first, key.code < ' ' ? ' ' : (uint32_t)key.code);
-    dialog_command(console, buffer_text(&first));
+    command_prompt(console, buffer_text(&first));
     buffer_free(&first);
 }
 
@@ -228,7 +229,7 @@ void action_for_key(Console *console, Key key)
     for (const Action *action = actions; action->name; action++) {
         if ((action->views & 1U << console->view) &&
             key_is(key, action->character, action->function_key)) {
-            dialog_say(console, "%s", "");
+            dialog_clear(console);
             action->run(console, action->argument);
             return;
         }
@@ -238,28 +239,4 @@ void action_for_key(Console *console, Key key)
     else if (!key.is_function && !view->take_key)
         dialog_say(console,
                    "That key does nothing here. Press : to type a command, or ? for help.");
-}
-
-void action_list_keys(ViewId view, const char *names, int width, Buffer *keys)
-{
-    enum { MOST = 20, ALWAYS = 2 };
-    const Action *listed[MOST];
-    size_t count = 0;
-    for (Span rest = span_of(names); rest.length > 0 && count < MOST;) {
-        char name[32];
-        snprintf(name, sizeof name, "%.*s", (int)strcspn(rest.data, " "), rest.data);
-        span_cut(&rest, ' ');
-        listed[count] = action_find(view, name);
-        width -= (int)(strcspn(listed[count]->key_names, " ") + strlen(listed[count]->label)) + 3;
-        count++;
-    }
-    size_t shown = count > ALWAYS ? count - ALWAYS : 0;
-    while (width < -2 && shown > 0) {
-        shown--;
-        width += (int)(strcspn(listed[shown]->key_names, " ") + strlen(listed[shown]->label)) + 3;
-    }
-    for (size_t i = 0; i < count; i++)
-        if (i < shown || i + ALWAYS >= count)
-            buffer_printf(keys, "%.*s|%s|", (int)strcspn(listed[i]->key_names, " "),
-                          listed[i]->key_names, listed[i]->label);
 }

@@ -19,5 +19,3 @@ const Action *action_table(void);
 /* NULL if `view` has none of this name. */
 const Action *action_find(ViewId view, const char *name);
 void action_for_key(Console *console, Key key);
-/* Adds "key|label|" for as many of `names` as fit `width`; the last two are never left out. */
-void action_list_keys(ViewId view, const char *names, int width, Buffer *keys);

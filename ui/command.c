@@ -5,6 +5,7 @@
 #include "control/option.h"
 #include "run/verb.h"
 #include "ui/action.h"
+#include "ui/complete.h"
 #include "ui/dialog.h"
 #include "ui/steering.h"
 
@@ -92,7 +93,7 @@ static void run_words(Console *console, const char *line, const char **words, si
         refuse_word(console, words[0]);
 }
 
-void command_run(Console *console, const char *line)
+static void run_line(Console *console, const char *line)
 {
     Tokenizer *tokenizer = memory_checked(tok_init(NULL));
     int count = 0;
@@ -104,4 +105,15 @@ void command_run(Console *console, const char *line)
         run_words(console, line, words + named, (size_t)count - named);
     }
     tok_end(tokenizer);
+}
+
+void command_prompt(Console *console, const char *typed)
+{
+    Arena arena = {0};
+    const DialogLine prompt = {":", typed, true, complete_line, "run", "cancel"};
+    const char *line = dialog_read_line(console, &prompt, &arena);
+    dialog_clear(console);
+    if (line)
+        run_line(console, line);
+    arena_free(&arena);
 }

@@ -3,4 +3,5 @@
 
 #include "ui/state.h"
 
-void command_run(Console *console, const char *line);
+/* Opens the pane for one command, which starts as `typed`, and runs it. */
+void command_prompt(Console *console, const char *typed);

@@ -207,17 +207,16 @@ static void offer_for_words(const Console *console, const char **words, size_t c
     }
 }
 
-void complete_setting(const Console *console, const char *before, Completions *completions)
+void complete_setting(const Console *console, Completions *completions)
 {
-    completions->typed = arena_strdup(&completions->arena, before);
     offer_setting(&(Context){.preview = &console->preview}, completions);
 }
 
-void complete_line(const Console *console, const char *before, Completions *completions)
+void complete_line(const Console *console, Completions *completions)
 {
-    /* A letter at the cursor makes the last word one, even if it is empty. Its quote may be open.
-     */
+    /* A letter at the cursor makes even an empty last word count. Its quote may be open. */
     static const char *const endings[] = {"x", "x'", "x\""};
+    const char *before = completions->typed;
     completions->typed = "";
     Tokenizer *tokenizer = memory_checked(tok_init(NULL));
     for (size_t i = 0; i < COUNT_OF(endings); i++) {
@@ -240,9 +239,9 @@ void complete_line(const Console *console, const char *before, Completions *comp
 ExitCode complete_for_shell(const char *before)
 {
     Console *console = memory_zeroed(1, sizeof *console);
-    Completions completions = {.is_for_shell = true};
+    Completions completions = {.typed = before, .is_for_shell = true};
     runs_refresh(&console->runs);
-    complete_line(console, before, &completions);
+    complete_line(console, &completions);
     puts(completions.typed);
     for (size_t i = 0; i < completions.count; i++)
         if (strcmp(text_escaped(&completions.arena, completions.items[i]), completions.items[i]) ==

@@ -1,7 +1,5 @@
 #include "ui/dialog.h"
 
-#include "ui/command.h"
-#include "ui/complete.h"
 #include "ui/frame.h"
 
 #include <stdlib.h>
@@ -31,6 +29,12 @@ void dialog_complain(Console *console, const char *format, ...)
     va_start(arguments, format);
     set_message(console, STYLE_BAD, format, arguments);
     va_end(arguments);
+}
+
+void dialog_clear(Console *console)
+{
+    console->message.length = 0;
+    console->message_style = STYLE_PLAIN;
 }
 
 void dialog_show_page(Console *console, const char *title, Span text)
@@ -88,7 +92,7 @@ bool dialog_confirm(Console *console, const char *format, ...)
 
 int dialog_choose(Console *console, const char *question, const char *const *choices, size_t count)
 {
-    dialog_say(console, "%s", "");
+    dialog_clear(console);
     for (size_t i = 0; i < count; i++)
         buffer_printf(&console->message, "%zu  %s\n", i + 1, choices[i]);
     char keys[48];
@@ -99,12 +103,30 @@ int dialog_choose(Console *console, const char *question, const char *const *cho
     return chosen ? (int)(key - '1') : -1;
 }
 
-static const char *read_line(Console *console, const Prompt *prompt, const char *keys, Arena *arena)
+typedef struct {
+    Console *console;
+    DialogCompleter *complete;
+} Completer;
+
+static void complete_and_list(void *context, const char *before, Completions *completions)
 {
-    console->keys = keys;
-    const char *line = pane_read_line(console->pane, prompt, arena);
+    const Completer *completer = context;
+    completions->typed = arena_strdup(&completions->arena, before);
+    completer->complete(completer->console, completions);
+    dialog_list_completions(completer->console, completions);
+}
+
+const char *dialog_read_line(Console *console, const DialogLine *line, Arena *arena)
+{
+    Completer completer = {console, line->complete};
+    const Prompt prompt = {line->label, line->typed, line->is_command,
+                           line->complete ? complete_and_list : NULL, &completer};
+    console->keys = arena_printf(arena, "Enter|%s|%s%sEsc|%s", line->enter,
+                                 line->complete ? "Tab|complete|" : "",
+                                 line->is_command ? "Up|history|^R|search|" : "", line->escape);
+    const char *text = pane_read_line(console->pane, &prompt, arena);
     console->keys = NULL;
-    return line;
+    return text;
 }
 
 bool dialog_challenge(Console *console, const char *question, const char *answer)
@@ -112,26 +134,23 @@ bool dialog_challenge(Console *console, const char *question, const char *answer
     Arena arena = {0};
     dialog_say(console, "%s", question);
     console->message_style = STYLE_WARNING;
-    const char *line =
-        read_line(console, &(Prompt){.label = "table: "}, "Enter|truncate|Esc|cancel", &arena);
+    const char *line = dialog_read_line(
+        console, &(DialogLine){.label = "table: ", .enter = "truncate", .escape = "cancel"},
+        &arena);
     const bool right = line && strcmp(line, answer) == 0;
-    dialog_say(console, "%s", "");
+    dialog_clear(console);
     arena_free(&arena);
     return right;
 }
 
-const char *dialog_ask(Console *console, const char *label, const char *fallback,
-                       PromptCompleter *complete, const char *escape, Arena *arena)
+const char *dialog_ask(Console *console, DialogLine line, const char *fallback, Arena *arena)
 {
-    const Prompt prompt = {.label = fallback ? arena_printf(arena, "%s [%s]: ", label, fallback)
-                                             : arena_printf(arena, "%s: ", label),
-                           .complete = complete,
-                           .context = console};
-    const char *line = read_line(
-        console, &prompt,
-        arena_printf(arena, "Enter|accept|%sEsc|%s", complete ? "Tab|complete|" : "", escape),
-        arena);
-    return line && !line[0] && fallback ? fallback : line;
+    line.label = fallback ? arena_printf(arena, "%s [%s]: ", line.label, fallback)
+                          : arena_printf(arena, "%s: ", line.label);
+    line.enter = "accept";
+    const char *text = dialog_read_line(console, &line, arena);
+    dialog_clear(console);
+    return text && !text[0] && fallback ? fallback : text;
 }
 
 void dialog_list_completions(Console *console, Completions *completions)
@@ -141,31 +160,16 @@ void dialog_list_completions(Console *console, Completions *completions)
         completions_list(completions, &console->message);
 }
 
-static void complete_command(void *context, const char *before, Completions *completions)
-{
-    complete_line(context, before, completions);
-    dialog_list_completions(context, completions);
-}
-
-void dialog_command(Console *console, const char *typed)
-{
-    Arena arena = {0};
-    const Prompt prompt = {":", typed, true, complete_command, console};
-    const char *line = read_line(console, &prompt,
-                                 "Enter|run|Tab|complete|Up|history|^R|search|Esc|cancel", &arena);
-    dialog_say(console, "%s", "");
-    if (line)
-        command_run(console, line);
-    arena_free(&arena);
-}
-
 void dialog_filter(Console *console)
 {
     Arena arena = {0};
     Buffer *filter = &console->filters[console->view];
-    const Prompt prompt = {.label = "/", .typed = arena_strdup(&arena, buffer_text(filter))};
+    const DialogLine prompt = {.label = "/",
+                               .typed = arena_strdup(&arena, buffer_text(filter)),
+                               .enter = "keep",
+                               .escape = "show all"};
     console->typing_filter = true;
-    const char *line = read_line(console, &prompt, "Enter|keep|Esc|show all", &arena);
+    const char *line = dialog_read_line(console, &prompt, &arena);
     console->typing_filter = false;
     filter->length = 0;
     buffer_add_text(filter, line ? line : "");

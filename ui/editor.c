@@ -43,11 +43,10 @@ bool editor_open(Console *console, const char *path)
     return true;
 }
 
-static void complete_control_file(void *context, const char *before, Completions *completions)
+static void complete_control_file(const Console *console, Completions *completions)
 {
-    completions->typed = arena_strdup(&completions->arena, before);
+    (void)console;
     completions_offer_paths(completions, "", ".ini");
-    dialog_list_completions(context, completions);
 }
 
 void editor_choose_file(Console *console, int of_job)
@@ -68,9 +67,9 @@ void editor_choose_file(Console *console, int of_job)
         dialog_say(console, "%s",
                    row ? "That job has no control file. Name one to open, or press Esc and then n."
                        : "");
-        path =
-            dialog_ask(console, "control file", fallback, complete_control_file, "cancel", &arena);
-        dialog_say(console, "%s", "");
+        const DialogLine line = {"control file", .complete = complete_control_file,
+                                 .escape = "cancel"};
+        path = dialog_ask(console, line, fallback, &arena);
     }
     const char *open = console->editor.document.path;
     if (path && open && path_same_file(path, open))
@@ -186,7 +185,8 @@ void editor_find(Console *console, int unused)
     Arena arena = {0};
     const char *last =
         editor->search.length ? arena_strdup(&arena, buffer_text(&editor->search)) : NULL;
-    const char *wanted = dialog_ask(console, "find", last, NULL, "cancel", &arena);
+    const char *wanted =
+        dialog_ask(console, (DialogLine){"find", .escape = "cancel"}, last, &arena);
     if (wanted && wanted[0]) {
         Textbox *box = &editor->document.box;
         const char *text = buffer_text(&box->text);

@@ -5,6 +5,8 @@
 #include <sys/param.h>
 #include <time.h>
 
+enum { KEY_GAP = 2 };
+
 ViewId frame_screen(const Console *console)
 {
     return console_view(console->view == VIEW_ANSWER ? console->answer_opener : console->view)
@@ -40,13 +42,47 @@ static void draw_title(const Console *console)
     buffer_free(&right);
 }
 
+static int first_key_length(const Action *action)
+{
+    return (int)strcspn(action->key_names, " ");
+}
+
+static int footer_width(const Action *action)
+{
+    return first_key_length(action) + 1 + (int)strlen(action->label) + KEY_GAP;
+}
+
+/* Adds "key|label|" for as many of the view's actions as fit; the last two are never left out. */
+static void list_keys(ViewId view, Buffer *keys)
+{
+    enum { MOST = 20, ALWAYS = 2 };
+    const Action *listed[MOST];
+    size_t count = 0;
+    int spare = COLS - 1 + KEY_GAP;
+    for (Span rest = span_of(console_view(view)->footer); rest.length > 0 && count < MOST;
+         count++) {
+        const Span word = span_cut(&rest, ' ');
+        char name[32];
+        snprintf(name, sizeof name, "%.*s", SPAN_ARGS(word));
+        listed[count] = action_find(view, name);
+        spare -= footer_width(listed[count]);
+    }
+    size_t shown = count > ALWAYS ? count - ALWAYS : 0;
+    while (spare < 0 && shown > 0)
+        spare += footer_width(listed[--shown]);
+    for (size_t i = 0; i < count; i++)
+        if (i < shown || i + ALWAYS >= count)
+            buffer_printf(keys, "%.*s|%s|", first_key_length(listed[i]), listed[i]->key_names,
+                          listed[i]->label);
+}
+
 static void draw_footer(const Console *console, int y)
 {
     Buffer keys = {0};
     if (console->keys)
         buffer_add_text(&keys, console->keys);
     else
-        action_list_keys(console->view, console_view(console->view)->footer, COLS - 1, &keys);
+        list_keys(console->view, &keys);
     int x = 1;
     for (Span rest = buffer_span(&keys); rest.length > 0;) {
         const Span key = span_cut(&rest, '|');
@@ -54,7 +90,7 @@ static void draw_footer(const Console *console, int y)
         if (x + (int)(key.length + word.length) + 1 > COLS)
             break;
         x += draw_text(y, x, COLS, STYLE_BOLD, key) + 1;
-        x += draw_text(y, x, COLS, STYLE_DIM, word) + 2;
+        x += draw_text(y, x, COLS, STYLE_DIM, word) + KEY_GAP;
     }
     buffer_free(&keys);
 }

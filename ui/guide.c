@@ -43,8 +43,7 @@ static GuideOutcome confirm_layout(Guide *guide)
                   "22."
                 : "Does this look right? Enter accepts. Or type a setting, such as delimiter=tab, "
                   "header=false, skip=2 or null=NA.",
-            "setting", problem ? guide_setting_in(guide, problem) : NULL,
-            guide_complete_any_setting);
+            "setting", problem ? guide_setting_in(guide, problem) : NULL, complete_setting);
         if (!answer)
             break;
         if (!answer[0] && !problem && !guide_found(guide, PREVIEW_MISTAKE)) {
@@ -186,7 +185,7 @@ void guide_run(Console *console, int unused)
     document_keep_unsaved(&console->editor.document);
     while (step < STEP_COUNT && !console->leaving) {
         console->view = VIEW_GUIDE;
-        console->guide = (GuideFace){step, "", NULL, &guide.choices, span_of("")};
+        console->guide = (GuideFace){step, "", NULL, &guide.choices};
         guide.count = guide.count_before[step];
         const GuideOutcome outcome = steps[step](&guide);
         if (outcome == GO_ON && ++step < STEP_COUNT)

@@ -9,7 +9,6 @@ typedef struct {
     const char *advice;
     const char *heading; /* of `choices`, which are shown above the preview; NULL without */
     const Buffer *choices;
-    Span column;
 } GuideFace;
 
 typedef enum {

@@ -151,7 +151,7 @@ static bool place_strays(Guide *guide)
         } while (strcmp(answer, LEAVE_OUT) != 0 &&
                  !strcasestr(arena_printf(&guide->arena, "\n%s", columns),
                              arena_printf(&guide->arena, "\n%s\n", answer)));
-        dialog_say(guide->console, "%s", "");
+        dialog_clear(guide->console);
         const bool is_plain = name[0] && !strpbrk(name, ",=\\") && name[strspn(name, "0123456789")];
         if (strcmp(answer, LEAVE_OUT) == 0)
             leaves_out = true;
@@ -189,7 +189,7 @@ GuideOutcome guide_settle_fields(Guide *guide)
         const char *answer = guide_ask(
             guide,
             "The table needs a setting. Or press Enter to go on, and see to it in the editor.",
-            "setting", guide_setting_in(guide, problem), guide_complete_any_setting);
+            "setting", guide_setting_in(guide, problem), complete_setting);
         if (answer && !answer[0] && guide_found(guide, PREVIEW_FILE))
             break;
         if (!answer || (answer[0] && !guide_try_setting(guide, answer, true)))

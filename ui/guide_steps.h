@@ -1,6 +1,7 @@
 /* What the files of the guide share. */
 #pragma once
 
+#include "ui/complete.h"
 #include "ui/dialog.h"
 #include "ui/guide.h"
 
@@ -28,10 +29,9 @@ size_t guide_count_lines(const char *text);
 bool guide_look(Guide *guide, bool with_target);
 void guide_offer_choices(Guide *guide, const char *heading, const char *lines);
 const char *guide_ask(Guide *guide, const char *advice, const char *label, const char *fallback,
-                      PromptCompleter *complete);
-void guide_complete_path(void *context, const char *before, Completions *completions);
-void guide_complete_choice(void *context, const char *before, Completions *completions);
-void guide_complete_any_setting(void *context, const char *before, Completions *completions);
+                      DialogCompleter *complete);
+void guide_complete_path(const Console *console, Completions *completions);
+void guide_complete_choice(const Console *console, Completions *completions);
 const char *guide_first_line(Guide *guide, const char *lines);
 /* The first setting that a message spells out in full, or NULL. */
 const char *guide_setting_in(Guide *guide, const char *message);

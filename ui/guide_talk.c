@@ -1,7 +1,5 @@
 #include "ui/guide_steps.h"
 
-#include "ui/complete.h"
-
 #define GAP "   " /* between choices */
 
 void guide_add_setting(Guide *guide, const char *setting)
@@ -57,26 +55,21 @@ void guide_offer_choices(Guide *guide, const char *heading, const char *lines)
 }
 
 const char *guide_ask(Guide *guide, const char *advice, const char *label, const char *fallback,
-                      PromptCompleter *complete)
+                      DialogCompleter *complete)
 {
     guide->console->guide.advice = advice;
-    const char *answer =
-        dialog_ask(guide->console, label, fallback, complete, "back", &guide->arena);
-    dialog_say(guide->console, "%s", "");
-    return answer;
+    const DialogLine line = {label, .complete = complete, .escape = "back"};
+    return dialog_ask(guide->console, line, fallback, &guide->arena);
 }
 
-void guide_complete_path(void *context, const char *before, Completions *completions)
+void guide_complete_path(const Console *console, Completions *completions)
 {
-    completions->typed = arena_strdup(&completions->arena, before);
+    (void)console;
     completions_offer_paths(completions, "", NULL);
-    dialog_list_completions(context, completions);
 }
 
-void guide_complete_choice(void *context, const char *before, Completions *completions)
+void guide_complete_choice(const Console *console, Completions *completions)
 {
-    const Console *console = context;
-    completions->typed = arena_strdup(&completions->arena, before);
     Span rest = buffer_span(console->guide.choices);
     for (const char *end; (end = memmem(rest.data, rest.length, GAP, strlen(GAP)));) {
         completions_offer(completions, "%.*s", (int)(end - rest.data), rest.data);
@@ -84,13 +77,6 @@ void guide_complete_choice(void *context, const char *before, Completions *compl
     }
     if (console->guide.step == STEP_TARGET)
         completions_offer_values(completions, OPTION_TARGET, "");
-    dialog_list_completions(context, completions);
-}
-
-void guide_complete_any_setting(void *context, const char *before, Completions *completions)
-{
-    complete_setting(context, before, completions);
-    dialog_list_completions(context, completions);
 }
 
 const char *guide_first_line(Guide *guide, const char *lines)

@@ -39,7 +39,6 @@ typedef struct {
 
 typedef struct {
     char *run;
-    uint64_t read; /* bytes of its log */
     Pager pager;
 } Log;
 

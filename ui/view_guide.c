@@ -29,7 +29,7 @@ static void draw_guide(Console *console, Area area)
         area = area_below(area, 1 + draw_wrapped(text, STYLE_ACCENT, buffer_span(face->choices)));
     }
     if (face->step > STEP_SOURCE)
-        preview_draw(&console->preview, area, face->column);
+        preview_draw(&console->preview, area, span_of(""));
 }
 
 const View view_guide = {VIEW_EDITOR, follow_guide, draw_guide, .footer = ""};

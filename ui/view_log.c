@@ -16,7 +16,6 @@ static bool follow_log(Console *console)
     if (!log->run || strcmp(log->run, run) != 0) {
         free(log->run);
         log->run = memory_strdup(run);
-        log->read = 0;
         pager_clear(&log->pager, "log");
         log->pager.indent = STAMP_WIDTH;
         log->pager.stays_at_end = true;
@@ -25,11 +24,10 @@ static bool follow_log(Console *console)
         return false;
     Arena arena = {0};
     const int fd = open(folder_file(run, FOLDER_LOG, &arena), O_RDONLY | O_CLOEXEC);
+    Buffer *text = &log->pager.text;
     const ssize_t got =
-        fd < 0 ? 0
-               : pread(fd, buffer_room(&log->pager.text, READ_BYTES), READ_BYTES, (off_t)log->read);
-    log->pager.text.length += got > 0 ? (size_t)got : 0;
-    log->read = log->pager.text.length;
+        fd < 0 ? 0 : pread(fd, buffer_room(text, READ_BYTES), READ_BYTES, (off_t)text->length);
+    text->length += got > 0 ? (size_t)got : 0;
     if (fd >= 0)
         close(fd);
     arena_free(&arena);
