@@ -17,12 +17,13 @@ gantry_LDFLAGS = -Wl,--export-dynamic-symbol='gantry_*'
 gantry_LDADD = $(LDADD) $(CONSOLE_LIBS)
 gantry_SOURCES = src/main.c \
 	ui/action.c ui/action.h ui/child.c ui/child.h ui/command.c ui/command.h ui/complete.c \
-	ui/complete.h ui/completions.c ui/completions.h ui/console.c ui/console.h ui/detail.c \
-	ui/detail.h ui/dialog.c ui/dialog.h ui/document.c ui/document.h ui/draw.c ui/draw.h \
-	ui/editor.c ui/editor.h ui/editor_syntax.c ui/folder_files.c ui/folder_files.h \
-	ui/frame.c ui/frame.h ui/guide.c ui/guide.h ui/guide_fields.c ui/guide_steps.h \
-	ui/guide_talk.c ui/help.c ui/help.h ui/key.h ui/mend.c ui/mend.h ui/pager.c ui/pager.h \
-	ui/pane.c ui/pane.h ui/preview.c ui/preview.h ui/preview_draw.c ui/preview_extract.c \
+	ui/complete.h ui/completions.c ui/completions.h ui/console.c ui/console.h \
+	ui/correction.c ui/correction.h ui/detail.c ui/detail.h ui/dialog.c ui/dialog.h \
+	ui/document.c ui/document.h ui/draw.c ui/draw.h ui/editor.c ui/editor.h \
+	ui/editor_syntax.c ui/folder_files.c ui/folder_files.h ui/frame.c ui/frame.h ui/guide.c \
+	ui/guide.h ui/guide_fields.c ui/guide_steps.h ui/guide_talk.c ui/help.c ui/help.h \
+	ui/hints.c ui/hints.h ui/key.h ui/mend.c ui/mend.h ui/pager.c ui/pager.h ui/pane.c \
+	ui/pane.h ui/preview.c ui/preview.h ui/preview_draw.c ui/preview_extract.c \
 	ui/preview_put.c ui/preview_put.h ui/preview_work.c ui/reject_index.c ui/reject_index.h \
 	ui/rejects.c ui/rejects.h ui/runs.c ui/runs.h ui/specimen_draw.c ui/specimen_draw.h \
 	ui/state.h ui/steering.c ui/steering.h ui/textbox.c ui/textbox.h ui/textbox_draw.c \

@@ -2,6 +2,7 @@
 
 #include "base/utf8.h"
 #include "ui/command.h"
+#include "ui/correction.h"
 #include "ui/dialog.h"
 #include "ui/frame.h"
 #include "ui/help.h"
@@ -120,12 +121,12 @@ static const Action actions[] = {
      mend_apply_hint, 0, 'a', 0},
     {"unapply", "u", "undo hints", "drop the hints applied so far", REJECTS, mend_drop_hints, 0,
      'u', 0},
-    {"correct", "e", "edit", "correct the record in the .ERR file", REJECTS, mend_begin_correction,
-     0, 'e', 0},
+    {"correct", "e", "edit", "correct the record in the .ERR file", REJECTS, correction_begin, 0,
+     'e', 0},
 
     {"save", "Enter ^S", "save", "write it to .ERR; if it is empty, remove it", CORRECTION,
-     mend_save_correction, 0, '\r', KEY_ENTER},
-    {"save", NULL, NULL, NULL, CORRECTION, mend_save_correction, 0, CONTROL('S'), 0},
+     correction_save, 0, '\r', KEY_ENTER},
+    {"save", NULL, NULL, NULL, CORRECTION, correction_save, 0, CONTROL('S'), 0},
     {"cancel", "Esc ^C", "cancel", "leave it as it was", CORRECTION, go_back, false, ESCAPE, 0},
     {"cancel", NULL, NULL, NULL, CORRECTION, go_back, false, CONTROL('C'), 0},
 

@@ -16,6 +16,17 @@ static bool is_setting(const char **words, size_t count)
     return count > 0 && (strchr(words[0], '=') || (count > 1 && strcmp(words[1], "=") == 0));
 }
 
+/* Only a stop and a clear need a yes. */
+static bool is_approved(Console *console, const Command *command, const char **words, size_t count)
+{
+    const char *last = words[count - 1];
+    if (command->run == cli_cmd && count > 1 &&
+        (strcasecmp(last, "stop") == 0 || strcasestr(last, ",stop")))
+        return dialog_confirm(console, "Stop %s? It can be resumed.", words[1]);
+    return command->run != cli_clear ||
+           dialog_confirm(console, "Forget these runs, with their logs?");
+}
+
 static void run_subcommand(Console *console, const Command *command, const char *line,
                            const char **words, size_t count)
 {
@@ -24,18 +35,15 @@ static void run_subcommand(Console *console, const Command *command, const char 
     const bool lacks_job = span_starts_with(span_of(command->usage), "JOB") &&
                            command->run != cli_cmd &&
                            (count == 1 || is_setting(words + 1, count - 1) || words[1][0] == '-');
-    const bool stops =
-        command->run == cli_cmd && count > 1 && strcasestr(words[count - 1], "stop") &&
-        (strcasecmp(words[count - 1], "stop") == 0 || strcasestr(words[count - 1], ",stop"));
     const char **all = ARENA_NEW(&arena, const char *, count + 1);
     memcpy(all, words, count * sizeof *words);
     if (lacks_job && row)
         all[count] = row->run->status.run;
-    if (lacks_job && (command->flags & FLAG_DETACH))
-        steering_relaunch(console, command->name, words + 1, count - 1);
-    else if (stops ? dialog_confirm(console, "Stop %s? It can be resumed.", words[1])
-                   : command->run != cli_clear ||
-                         dialog_confirm(console, "Forget these runs, with their logs?"))
+    if (lacks_job && command->run == cli_resume)
+        steering_resume_with(console, words + 1, count - 1);
+    else if (lacks_job && command->run == cli_reload)
+        steering_reload_with(console, words + 1, count - 1);
+    else if (is_approved(console, command, words, count))
         steering_run(console, text_masked(&arena, line), all, count + (lacks_job && row));
     arena_free(&arena);
 }

@@ -23,16 +23,9 @@ static bool read_run(Run *run, const char *id)
     return ok;
 }
 
-void runs_drop_hints(Run *run)
-{
-    arena_free(&run->hints.arena);
-    free(run->hints.settings);
-    run->hints = (Hints){0};
-}
-
 static void free_run(Run *run)
 {
-    runs_drop_hints(run);
+    hints_free(&run->hints);
     arena_free(&run->arena);
     free(run);
 }
@@ -108,14 +101,11 @@ static void mark_superseded(Runs *runs)
 /* The load that a reload leaves unfinished is still to have them. */
 static void inherit_hints(Run *run, const Run *from)
 {
-    Hints *hints = &run->hints;
     if (strcmp(run->status.job, from->status.job) != 0 ||
         (from->status.state == STATE_DONE && !from->load_is_unfinished))
         return;
-    RESERVE(hints->settings, hints->capacity, from->hints.count);
-    for (; hints->count < from->hints.count; hints->count++)
-        hints->settings[hints->count] =
-            arena_strdup(&hints->arena, from->hints.settings[hints->count]);
+    for (size_t i = 0; i < from->hints.count; i++)
+        hints_add(&run->hints, from->hints.settings[i]);
 }
 
 static Run *meet_run(Runs *runs, const char *id, bool is_newest, RunRow *selection)

@@ -2,17 +2,11 @@
 #pragma once
 
 #include "run/status.h"
+#include "ui/hints.h"
 
 #include <time.h>
 
 enum { RUNS_WHOLE_JOB = -1 };
-
-/* Settings that the operator has taken from hints, for the run's next resume or reload. */
-typedef struct {
-    Arena arena;
-    const char **settings;
-    size_t count, capacity;
-} Hints;
 
 typedef struct {
     Arena arena;
@@ -55,5 +49,4 @@ RunState runs_state_of(const RunRow *row);
 Counts runs_counts_of(const RunRow *row);
 /* The run that a resume of `run` goes on with: itself, or the unfinished load that it reloaded. */
 const Run *runs_to_resume(const Runs *runs, const Run *run);
-void runs_drop_hints(Run *run);
 void runs_free(Runs *runs);

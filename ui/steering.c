@@ -60,41 +60,52 @@ void steering_send(Console *console, const char *const *words, size_t count)
     arena_free(&arena);
 }
 
-static bool can_resume(Console *console, const Run *run, size_t setting_count)
+static void send_word(Console *console, const char *word)
 {
-    const RunStatus *status = &run->status;
-    if (!status_has_ended(status->state) && setting_count > 0)
-        dialog_complain(console,
-                        "%s is still running; give settings and resume one after the other",
-                        status->job);
-    else if (!status_has_ended(status->state))
-        steering_send(console, (const char *const[]){"resume"}, 1);
-    else if (runs_to_resume(&console->runs, run)->status.state == STATE_DONE)
-        dialog_complain(console, "%s is done; there is nothing to resume%s", status->job,
-                        status->exit == EXIT_REJECTS ? ", but r reloads its rejects" : "");
-    else
-        return true;
-    return false;
+    steering_send(console, &word, 1);
 }
 
-void steering_relaunch(Console *console, const char *verb, const char *const *settings,
-                       size_t count)
+/* The hints that have been applied go before `settings`. */
+static void relaunch(Console *console, const Run *run, const char *verb,
+                     const char *const *settings, size_t count)
 {
-    const RunRow *row = steering_selected(console);
-    if (!row || (strcmp(verb, "resume") == 0 && !can_resume(console, row->run, count)))
-        return;
-    const Hints *hints = &row->run->hints;
-    const char **words = memory_zeroed(2 + hints->count + count, sizeof *words);
+    const char **words = memory_zeroed(2 + run->hints.count + count, sizeof *words);
     size_t length = 0;
-    /* An extract has nothing to reload: it is written anew. */
-    words[length++] = status_only_extracts(&row->run->status) ? "resume" : verb;
-    words[length++] = row->run->status.run;
-    for (size_t i = 0; i < hints->count; i++)
-        words[length++] = hints->settings[i];
+    words[length++] = verb;
+    words[length++] = run->status.run;
+    for (size_t i = 0; i < run->hints.count; i++)
+        words[length++] = run->hints.settings[i];
     for (size_t i = 0; i < count; i++)
         words[length++] = settings[i];
     steering_run(console, verb, words, length);
     free(words);
+}
+
+void steering_resume_with(Console *console, const char *const *settings, size_t count)
+{
+    const RunRow *row = steering_selected(console);
+    if (!row)
+        return;
+    const RunStatus *status = &row->run->status;
+    if (!status_has_ended(status->state) && count > 0)
+        dialog_complain(console,
+                        "%s is still running; give settings and resume one after the other",
+                        status->job);
+    else if (!status_has_ended(status->state))
+        send_word(console, "resume");
+    else if (runs_to_resume(&console->runs, row->run)->status.state == STATE_DONE)
+        dialog_complain(console, "%s is done; there is nothing to resume%s", status->job,
+                        status->exit == EXIT_REJECTS ? ", but r reloads its rejects" : "");
+    else
+        relaunch(console, row->run, "resume", settings, count);
+}
+
+void steering_reload_with(Console *console, const char *const *settings, size_t count)
+{
+    const RunRow *row = steering_selected(console);
+    if (row) /* An extract has nothing to reload: it is written anew. */
+        relaunch(console, row->run, status_only_extracts(&row->run->status) ? "resume" : "reload",
+                 settings, count);
 }
 
 /* The rejects so far still count, so the next one that no hint covers would stop it again. */
@@ -114,7 +125,7 @@ static void resume_at_limit(Console *console, const RunStatus *status)
     const int choice = dialog_choose(console, "It is at its reject limit. Resume how?", choices,
                                      COUNT_OF(choices));
     if (choice >= 0)
-        steering_relaunch(console, "resume", &settings[choice], choice > 0);
+        steering_resume_with(console, &settings[choice], choice > 0);
     arena_free(&arena);
 }
 
@@ -122,20 +133,21 @@ void steering_toggle_pause(Console *console, int unused)
 {
     (void)unused;
     const RunRow *row = steering_selected(console);
-    const RunStatus *load = row ? &runs_to_resume(&console->runs, row->run)->status : NULL;
-    if (load && status_has_ended(load->state) && load->exit == EXIT_REJECT_LIMIT)
+    if (!row)
+        return;
+    const RunStatus *load = &runs_to_resume(&console->runs, row->run)->status;
+    if (status_has_ended(load->state) && load->exit == EXIT_REJECT_LIMIT)
         resume_at_limit(console, load);
-    else if (row &&
-             (runs_state_of(row) == STATE_PAUSED || status_has_ended(row->run->status.state)))
-        steering_relaunch(console, "resume", NULL, 0);
-    else if (row)
-        steering_send(console, (const char *const[]){"pause"}, 1);
+    else if (runs_state_of(row) == STATE_PAUSED || status_has_ended(row->run->status.state))
+        steering_resume_with(console, NULL, 0);
+    else
+        send_word(console, "pause");
 }
 
 void steering_stop(Console *console, int unused)
 {
     (void)unused;
-    steering_send(console, (const char *const[]){"stop"}, 1);
+    send_word(console, "stop");
 }
 
 /* Doubles or halves the limit; without one, halves the present speed. */
@@ -162,7 +174,7 @@ void steering_change_rate(Console *console, int direction)
     char *setting =
         memory_printf("rate=%s/%s", text_count((uint64_t)(per_minute / (brisk ? 60 : 1))).text,
                       brisk ? "s" : "min");
-    steering_send(console, (const char *const[]){setting}, 1);
+    send_word(console, setting);
     free(setting);
 }
 
@@ -173,14 +185,14 @@ void steering_toggle_file(Console *console, int file)
         return;
     char *setting = memory_printf("%s=%s", status_file_key((StatusFile)file),
                                   runs_task_of(row)->files_on[file] ? "false" : "true");
-    steering_send(console, (const char *const[]){setting}, 1);
+    send_word(console, setting);
     free(setting);
 }
 
 void steering_reload(Console *console, int unused)
 {
     (void)unused;
-    steering_relaunch(console, "reload", NULL, 0);
+    steering_reload_with(console, NULL, 0);
 }
 
 void steering_clear(Console *console, int all)

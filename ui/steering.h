@@ -9,9 +9,9 @@ const RunRow *steering_selected(Console *console);
 void steering_run(Console *console, const char *title, const char *const *words, size_t count);
 /* Sends a steering command, of one word or more. */
 void steering_send(Console *console, const char *const *words, size_t count);
-/* `verb` is resume or reload. The hints that have been applied go before `settings`. */
-void steering_relaunch(Console *console, const char *verb, const char *const *settings,
-                       size_t count);
+/* The hints that have been applied go before `settings`. */
+void steering_resume_with(Console *console, const char *const *settings, size_t count);
+void steering_reload_with(Console *console, const char *const *settings, size_t count);
 
 void steering_toggle_pause(Console *console, int unused);
 void steering_stop(Console *console, int unused);
