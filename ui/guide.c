@@ -25,6 +25,7 @@ static GuideOutcome ask_source(Guide *guide)
     if (guide_found(guide, PREVIEW_WAITING))
         return GO_ON;
     dialog_complain(guide->console, "%s", guide_list(guide, PREVIEW_PROBLEM, 0, ""));
+    guide->refused = answer;
     guide->source = NULL;
     return GO_AGAIN;
 }
@@ -47,6 +48,8 @@ static GuideOutcome confirm_layout(Guide *guide)
         if (!answer)
             break;
         if (!answer[0] && !problem && !guide_found(guide, PREVIEW_MISTAKE)) {
+            /* Coming back keeps what was typed here, but detects the rest anew. */
+            guide->count_before[STEP_LAYOUT] = guide->count;
             for (Span rest = span_of(guide_list(guide, PREVIEW_SETTING, 0, "\n")); rest.length > 0;)
                 guide_add_setting(guide, arena_span(&guide->arena, span_cut(&rest, '\n')).data);
             return GO_ON;
@@ -89,24 +92,27 @@ static const char *known_targets(Guide *guide)
 static GuideOutcome ask_target(Guide *guide)
 {
     const char *targets = known_targets(guide);
-    /* A server is never the default. */
+    /* A server is the default only if it was the answer before. */
     const char *file = guide_first_line(guide, folder_files(FOLDER_DATABASES, &guide->arena));
-    guide_offer_choices(guide, "Used before:", targets);
+    file = file ? file : arena_printf(&guide->arena, "%s.db", name_after_source(guide));
+    guide_offer_choices(guide, "In this folder, or used before:", targets);
     const char *answer = guide_ask(
         guide,
         "Into which database? A SQLite file, which may be new, postgresql://user@host/name "
         "or mysql://user@host/name.",
-        "target", file ? file : arena_printf(&guide->arena, "%s.db", name_after_source(guide)),
-        guide_complete_choice);
+        "target", guide->target ? guide->target : file, guide_complete_choice);
     if (!answer)
         return GO_BACK;
-    guide->target = answer;
     guide_add_setting(guide, arena_printf(&guide->arena, "target=%s", answer));
     guide_add_setting(guide, arena_printf(&guide->arena, "table=%s", name_after_source(guide)));
     const bool answered = guide_look_with_cuts(guide, true);
     guide->count--;
-    if (answered && guide_found(guide, PREVIEW_CONNECTED))
+    if (answered && guide_found(guide, PREVIEW_CONNECTED)) {
+        guide->target = answer;
         return GO_ON;
+    }
+    /* A password is not put back on the screen. */
+    guide->refused = strcmp(text_masked(&guide->arena, answer), answer) == 0 ? answer : NULL;
     dialog_complain(guide->console, "%s",
                     answered ? guide_list(guide, PREVIEW_PROBLEM, 0, "") : "");
     return GO_AGAIN;
@@ -117,7 +123,7 @@ static GuideOutcome ask_table(Guide *guide)
     guide_offer_choices(guide, "Its tables:", guide_list(guide, PREVIEW_TABLE, 0, "\n"));
     const char *answer = guide_ask(
         guide, "Into which table? A new name makes a table with the columns that the source has.",
-        "table", name_after_source(guide), guide_complete_choice);
+        "table", guide->table ? guide->table : name_after_source(guide), guide_complete_choice);
     if (!answer)
         return GO_BACK;
     guide->table = answer;

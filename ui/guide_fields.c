@@ -82,6 +82,13 @@ static const char *suggested_cuts(Guide *guide)
     return cuts;
 }
 
+static void complete_last_name(const Console *console, Completions *completions)
+{
+    const char *blank = strrchr(completions->typed, ' ');
+    completions->typed = blank ? blank + 1 : completions->typed;
+    guide_complete_choice(console, completions);
+}
+
 /* For fields that the source gives no names. */
 static bool ask_names(Guide *guide, bool is_fixed)
 {
@@ -91,13 +98,16 @@ static bool ask_names(Guide *guide, bool is_fixed)
     const char *cuts = suggested_cuts(guide);
     present =
         is_fixed && guide_count_lines(columns) == guide_count_lines(present) ? columns : present;
-    guide_offer_choices(guide, "As they stand:", present);
+    /* Names that the table lacks are of no use; its own are. */
+    const bool lists_columns = columns[0] && present != columns;
+    guide_offer_choices(guide, lists_columns ? "The table's columns:" : "As they stand:",
+                        lists_columns ? columns : present);
     const char *answer =
         guide_ask(guide,
                   is_fixed ? "Name the columns in order, with spaces between; " LEAVE_OUT
                              " leaves a field out. Enter keeps these."
                            : "Name the columns in order, with spaces between. Enter keeps these.",
-                  "names", NULL, NULL);
+                  "names", NULL, columns[0] ? complete_last_name : NULL);
     if (!answer)
         return false;
     const char *names = read_names(guide, answer, present);

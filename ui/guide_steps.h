@@ -9,6 +9,7 @@ typedef struct {
     Console *console;
     Arena arena;
     const char *source, *target, *table;
+    const char *refused; /* the last answer, for the next prompt to start as; else NULL */
     const char **settings;
     size_t count, capacity;
     size_t count_before[STEP_COUNT];

@@ -58,7 +58,8 @@ const char *guide_ask(Guide *guide, const char *advice, const char *label, const
                       DialogCompleter *complete)
 {
     guide->console->guide.advice = advice;
-    const DialogLine line = {label, .complete = complete, .escape = "back"};
+    const DialogLine line = {label, guide->refused, .complete = complete, .escape = "back"};
+    guide->refused = NULL;
     return dialog_ask(guide->console, line, fallback, &guide->arena);
 }
 

@@ -3,9 +3,11 @@ from databases import Maria, Postgres
 from harness import holds, same, test
 from screen.terminal import Terminal
 
+ESCAPE = "\033"
+
 
 def guide(box, *steps):
-    """Each step is what to wait for, and what to type before Enter."""
+    """Each step is what to wait for, and what to type before Enter; or ESCAPE."""
     terminal = Terminal(box)
     terminal.gantry()
     terminal.see("No job has run yet")
@@ -14,7 +16,8 @@ def guide(box, *steps):
         terminal.see(*awaited)
         if typed:
             terminal.type(typed)
-        terminal.press("Enter")
+        if typed != ESCAPE:
+            terminal.press("Enter")
     terminal.see("Press r to run it")
     return terminal
 
@@ -67,9 +70,23 @@ def escape_goes_back_and_leaves_nothing(box):
     terminal.see("No job")
     terminal.press("n")
     terminal.type("missing.csv\r")
-    terminal.see("missing.csv", "source [a.csv]:")
+    terminal.see("cannot read", "source [a.csv]: missing.csv")
+    terminal.press("C-u")
     for key, awaited in (("Enter", "[layout]"), ("Enter", "[target]"), ("Escape", "[layout]"), ("Escape", "[source]"),
                          ("Escape", "No job")):
         terminal.press(key)
         terminal.see(awaited, "q quit" if awaited == "No job" else "Esc back")
     same([path.name for path in box.folder.glob("a*")], ["a.csv"])
+
+
+@test
+def going_back_keeps_the_answers(box):
+    box.db.script("create table t(code text, height integer, spare text)")
+    box.write("places.txt", "".join(f"AB{i:04}  {i * 7:>5}\n" for i in range(20)))
+    box.write("newest.db", "")
+    guide(box, (["source [places.txt]"], ""), (["setting [format=fixed]"], ""), (["cut right?"], ""),
+          (["target [newest.db]"], "target.db"), (["table [places]"], "t"),
+          (["The table's columns", "spare"], ESCAPE), (["table [t]"], ESCAPE), (["target [target.db]"], ESCAPE),
+          (["cut right?"], ""), (["target [target.db]"], ""), (["table [t]"], ""), (["names:"], "co\t he\t"),
+          (["save as [t.ini]"], ""))
+    holds(box.read("t.ini"), "target.db", "code", "height")
