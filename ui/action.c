@@ -69,10 +69,8 @@ static void open_pane(Console *console, int with_rate)
 
 static void open_filter(Console *console, int unused)
 {
-    if (console->view == VIEW_EDITOR)
-        editor_find(console, unused);
-    else
-        dialog_filter(console);
+    (void)unused;
+    dialog_filter(console);
 }
 
 static void start_typing(Console *console, int unused)
@@ -117,8 +115,8 @@ static const Action actions[] = {
     {"next", "Right l", "next", "the next record with this cause", REJECTS, step_record, 1, 'l',
      KEY_RIGHT},
     {"previous", "Left h", "previous", "the previous one", REJECTS, step_record, -1, 'h', KEY_LEFT},
-    {"apply", "a", "apply hint", "use the hint in the next reload or resume", REJECTS,
-     mend_apply_hint, 0, 'a', 0},
+    {"apply", "a", "apply", "use the hint in the next reload or resume", REJECTS, mend_apply_hint,
+     0, 'a', 0},
     {"unapply", "u", "undo hints", "drop the hints applied so far", REJECTS, mend_drop_hints, 0,
      'u', 0},
     {"correct", "e", "edit", "correct the record in the .ERR file", REJECTS, correction_begin, 0,
@@ -144,6 +142,11 @@ static const Action actions[] = {
     {"shift", "Right Left", "columns", "show other columns of the preview", EDITOR, shift_preview,
      1, 'l', KEY_RIGHT},
     {"shift", NULL, NULL, NULL, EDITOR, shift_preview, -1, 'h', KEY_LEFT},
+    {"find", "/", "find", "go to the next place that holds some text", EDITOR, editor_find, 0, '/',
+     0},
+    {"undo", "u ^_", "undo", "undo the last change", EDITOR, editor_undo, false, 'u', 0},
+    {"undo", NULL, NULL, NULL, EDITOR, editor_undo, false, CONTROL('_'), 0},
+    {"redo", "^R", "redo", "make it again", EDITOR, editor_undo, true, CONTROL('R'), 0},
     {"open-file", "o", "open", "open another control file", EDITOR, editor_choose_file, false, 'o',
      0},
 
@@ -152,13 +155,16 @@ static const Action actions[] = {
     {"save", "^S", "save", "save the file", TYPING, editor_save, 0, CONTROL('S'), 0},
     {"find", "^F", "find", "go to the next place that holds some text", TYPING, editor_find, 0,
      CONTROL('F'), 0},
-    {"external", "^O", "$EDITOR", "as above", TYPING, editor_hand_over, 0, CONTROL('O'), 0},
-    {"dry-run", "^T", "try", "as above", TYPING, editor_launch, true, CONTROL('T'), 0},
-    {"launch", "^X", "run", "as above", TYPING, editor_launch, false, CONTROL('X'), 0},
+    {"external", "^O", "$EDITOR", "save it, and open it in your own editor", TYPING,
+     editor_hand_over, 0, CONTROL('O'), 0},
+    {"dry-run", "^T", "try", "save it, and try its job; no table changes", TYPING, editor_launch,
+     true, CONTROL('T'), 0},
+    {"launch", "^X", "run", "save it, and start its job", TYPING, editor_launch, false,
+     CONTROL('X'), 0},
     {"done", "Esc ^C", "keys", "stop typing; the text stays", TYPING, go_back, false, ESCAPE, 0},
     {"done", NULL, NULL, NULL, TYPING, go_back, false, CONTROL('C'), 0},
 
-    {"toggle", "p", "pause/resume", "pause it, or resume it even after a stop", ON_A_JOB,
+    {"toggle", "p", "pause", "pause it, or resume it even after a stop", ON_A_JOB,
      steering_toggle_pause, 0, 'p', 0},
     {"stop", "s", "stop", "stop it, after asking", ON_A_JOB, steering_stop, 0, 's', 0},
     {"faster", "+/-", "rate", "double or halve its rate limit", ON_A_JOB, steering_change_rate, 1,

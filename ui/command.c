@@ -16,15 +16,18 @@ static bool is_setting(const char **words, size_t count)
     return count > 0 && (strchr(words[0], '=') || (count > 1 && strcmp(words[1], "=") == 0));
 }
 
-/* Only a stop and a clear need a yes. */
-static bool is_approved(Console *console, const Command *command, const char **words, size_t count)
+/* For `cmd JOB [TASK] stop`, or `cmd JOB,APPL=TASK,stop`, what it would stop. Otherwise NULL. */
+static const char *stopped_by(const char **words, size_t count, Arena *arena)
 {
+    static const char application[] = ",APPL=";
     const char *last = words[count - 1];
-    if (command->run == cli_cmd && count > 1 &&
-        (strcasecmp(last, "stop") == 0 || strcasestr(last, ",stop")))
-        return dialog_confirm(console, "Stop %s? It can be resumed.", words[1]);
-    return command->run != cli_clear ||
-           dialog_confirm(console, "Forget these runs, with their logs?");
+    if (count < 2 || !((count > 2 && strcasecmp(last, "stop") == 0) || strcasestr(last, ",stop")))
+        return NULL;
+    const char *marker = strcasestr(words[1], application);
+    const char *task = marker ? marker + strlen(application) : count > 3 ? words[2] : "";
+    return arena_printf(arena, "%.*s%s%.*s",
+                        (int)(marker ? (size_t)(marker - words[1]) : strlen(words[1])), words[1],
+                        task[0] ? ": " : "", (int)strcspn(task, ","), task);
 }
 
 static void run_subcommand(Console *console, const Command *command, const char *line,
@@ -35,6 +38,7 @@ static void run_subcommand(Console *console, const Command *command, const char 
     const bool lacks_job = span_starts_with(span_of(command->usage), "JOB") &&
                            command->run != cli_cmd &&
                            (count == 1 || is_setting(words + 1, count - 1) || words[1][0] == '-');
+    const char *stopped = command->run == cli_cmd ? stopped_by(words, count, &arena) : NULL;
     const char **all = ARENA_NEW(&arena, const char *, count + 1);
     memcpy(all, words, count * sizeof *words);
     if (lacks_job && row)
@@ -43,7 +47,11 @@ static void run_subcommand(Console *console, const Command *command, const char 
         steering_resume_with(console, words + 1, count - 1);
     else if (lacks_job && command->run == cli_reload)
         steering_reload_with(console, words + 1, count - 1);
-    else if (is_approved(console, command, words, count))
+    else if (command->run == cli_clear && count == 1)
+        steering_clear(console, true);
+    else if (stopped ? dialog_confirm(console, "Stop %s? It can be resumed.", stopped)
+                     : command->run != cli_clear ||
+                           dialog_confirm(console, "Forget these runs, with their logs?"))
         steering_run(console, text_masked(&arena, line), all, count + (lacks_job && row));
     arena_free(&arena);
 }
@@ -97,6 +105,8 @@ static void run_words(Console *console, const char *line, const char **words, si
                         words[0], words[0]);
     else if (is_verb || is_setting(words, count))
         steering_send(console, words, count);
+    else if (action)
+        dialog_complain(console, "%s takes nothing after it", action->name);
     else
         refuse_word(console, words[0]);
 }

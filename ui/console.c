@@ -38,12 +38,16 @@ const View *console_view(ViewId id)
 /* Not while a command is under way, whose own answer would take the message's place. */
 static void announce_endings(Console *console)
 {
-    for (const Run *run; !children_are_starting(&console->children) && !console->question &&
+    for (const Run *run; !children_are_starting(&console->children) && !console->is_asking &&
                          !pane_is_editing(console->pane) &&
                          (run = runs_take_ended(&console->runs));) {
         const Counts counts = status_counts(&run->status);
-        if (run->was_launched)
-            console->message.length = 0;
+        /* When there is no more room, the latest news is what counts. */
+        if (run->was_launched || draw_count_lines(buffer_span(&console->message), COLS - 2,
+                                                  FRAME_MESSAGE_LINES) >= FRAME_MESSAGE_LINES)
+            dialog_clear(console);
+        if (run->status.state == STATE_FAILED || run->status.state == STATE_DEAD)
+            console->message_style = STYLE_BAD;
         buffer_printf(&console->message, "%s%s %s: %s %s, %s rejected\n", run->status.job,
                       run->status.reload_of[0] ? " reload" : "",
                       status_state_name(run->status.state), text_count(counts.loaded).text,
@@ -87,11 +91,13 @@ static void wait_for_event(Console *console, bool busy)
 {
     struct pollfd waits[FIRST_CHILD_POLL + CHILDREN_MOST] = {
         {.fd = STDIN_FILENO, .events = POLLIN}, {.fd = console->signals, .events = POLLIN}};
-    for (size_t i = 0; i < console->children.count; i++)
+    /* A child's answer waits its turn behind a question. */
+    const size_t heard = console->is_asking ? 0 : console->children.count;
+    for (size_t i = 0; i < heard; i++)
         waits[FIRST_CHILD_POLL + i] =
             (struct pollfd){.fd = console->children.items[i].fd, .events = POLLIN};
     const double wait = busy ? 0 : MAX(console->refresh_at - clock_now(), 0) * 1000 + 1;
-    if (poll(waits, FIRST_CHILD_POLL + console->children.count, (int)wait) > 0) {
+    if (poll(waits, FIRST_CHILD_POLL + heard, (int)wait) > 0) {
         console->leaving |= (waits[0].revents & (POLLHUP | POLLERR | POLLNVAL)) || waits[1].revents;
         hear_children(console, waits + FIRST_CHILD_POLL);
     }

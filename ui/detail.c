@@ -10,7 +10,7 @@
 
 enum {
     MARGIN = 3,
-    FACT_LINES = 3, /* with the rule */
+    FACT_LINES = 2, /* the rule, and the speed or the outcome */
     MOST_REASON_LINES = 3,
     NARROWEST_CELL = 37,
     WIDEST_CELL = 78,
@@ -37,7 +37,10 @@ ShortText detail_instead_of_bar(const TaskStatus *task)
         return task->pipe ? (ShortText){"pipe"} : out;
     if (task->last_record_at == 0 || silence < 2)
         return task->last_record_at > 0 ? (ShortText){"flowing"} : (ShortText){"no data yet"};
-    snprintf(out.text, sizeof out.text, "last %.16s ago", text_duration(silence).text);
+    if (silence < 10) /* a duration so short would have tenths */
+        snprintf(out.text, sizeof out.text, "last %ds ago", (int)silence);
+    else
+        snprintf(out.text, sizeof out.text, "last %.16s ago", text_duration(silence).text);
     return out;
 }
 
@@ -58,36 +61,6 @@ static int reason_lines(const TaskStatus *task)
 {
     return MIN(draw_count_lines(span_of(task->message), COLS - MARGIN - 1, MOST_REASON_LINES),
                MOST_REASON_LINES);
-}
-
-int detail_height(const RunRow *row)
-{
-    const TaskStatus *task = runs_task_of(row);
-    return FACT_LINES + reason_lines(task) + partition_rows(task) + 2;
-}
-
-static bool is_stalled(const TaskStatus *task)
-{
-    enum { SILENT_SECONDS = 5 };
-    if (strcmp(task->held_back, "a lock") == 0)
-        return true;
-    size_t silent = 0;
-    while (silent < task->history_count && task->history[task->history_count - 1 - silent] == 0)
-        silent++;
-    return silent >= SILENT_SECONDS && task->rows_per_second == 0 && task->held_back[0] &&
-           strcmp(task->held_back, "the rate limit") != 0 &&
-           !(task->pipe && strcmp(task->held_back, "the source") == 0);
-}
-
-const char *detail_state_name(const RunRow *row)
-{
-    const RunStatus *status = &row->run->status;
-    const RunState state = runs_state_of(row);
-    if (state == STATE_RUNNING && is_stalled(runs_task_of(row)))
-        return "stalled";
-    if (state == STATE_WAITING && status_has_ended(status->state))
-        return "not run";
-    return state == STATE_DONE && status->dry_run ? "dry run" : status_state_name(state);
 }
 
 void detail_describe(const RunRow *row, const char *news, int width, Buffer *title)
@@ -145,30 +118,92 @@ static void draw_heading(const RunRow *row, int y)
 static int draw_fact(int y, int x, const char *label, Style style, const char *value)
 {
     x += draw_format(y, x, COLS, STYLE_DIM, "%s ", label);
-    return x + draw_text(y, x, COLS, style, span_of(value)) + CELL_GAP;
+    return x + draw_text(y, x, COLS, style, span_of(value));
 }
 
-static void draw_settings(const TaskStatus *task, int y)
+/* In the order of the screen. Those from FACT_FILES on stay together. */
+typedef enum {
+    FACT_RATE,
+    FACT_STREAMS,
+    FACT_REJECTS,
+    FACT_FILES,
+    FACT_COUNT = FACT_FILES + STATUS_FILE_COUNT
+} FactId;
+
+typedef struct {
+    const char *label, *value;
+    Style style;
+    const char *limit; /* what the value is out of; may be empty */
+} Fact;
+
+static const char *reject_limit(const TaskStatus *task, Arena *arena)
+{
+    const char *limit = task->max_rejects;
+    if (strcasecmp(limit, "unlimited") == 0)
+        return "";
+    if (limit[strspn(limit, "0123456789")] == '\0')
+        limit = arena_strdup(arena, text_count(strtoull(limit, NULL, 10)).text);
+    return arena_printf(arena, task->pipe == PIPE_NAMED ? ", at most %s an hour" : " of %s", limit);
+}
+
+static void list_facts(const TaskStatus *task, Arena *arena, Fact facts[FACT_COUNT])
 {
     const uint64_t rejected =
         counts_read(task->counts) > 0 ? task->counts.rejected : task->pending.rejected;
-    int x = draw_fact(y, MARGIN, "rate", STYLE_BOLD, task->rate);
-    x = draw_fact(y, x, task->instances ? "instances" : "streams", STYLE_PLAIN,
-                  text_count(task->streams).text);
-    if (task->instances)
-        x = draw_fact(y, x - CELL_GAP + 1, "of", STYLE_PLAIN, text_count(task->instances).text);
-    x = draw_fact(y, x, "rejects", rejected ? STYLE_WARNING : STYLE_PLAIN,
-                  text_count(rejected).text);
-    if (strcasecmp(task->max_rejects, "unlimited") != 0) {
-        const bool plain = task->max_rejects[strspn(task->max_rejects, "0123456789")] == '\0';
-        x = draw_fact(
-            y, x - CELL_GAP + 1, task->pipe == PIPE_NAMED ? "/ hourly" : "of", STYLE_PLAIN,
-            plain ? text_count(strtoull(task->max_rejects, NULL, 10)).text : task->max_rejects);
-    }
+    facts[FACT_RATE] = (Fact){"rate", task->rate, STYLE_BOLD, ""};
+    facts[FACT_STREAMS] = (Fact){
+        task->instances ? "instances" : "streams",
+        arena_strdup(arena, text_count(task->streams).text), STYLE_PLAIN,
+        task->instances ? arena_printf(arena, " of %s", text_count(task->instances).text) : ""};
+    facts[FACT_REJECTS] = (Fact){"rejects", arena_strdup(arena, text_count(rejected).text),
+                                 rejected ? STYLE_WARNING : STYLE_PLAIN, reject_limit(task, arena)};
     for (StatusFile file = 0; file < STATUS_FILE_COUNT; file++)
-        x = draw_fact(y, x, status_file_name(file), task->files_on[file] ? STYLE_BOLD : STYLE_DIM,
-                      task->files_on[file] ? "on" : "off") -
-            1;
+        facts[FACT_FILES + file] =
+            (Fact){status_file_name(file), task->files_on[file] ? "on" : "off",
+                   task->files_on[file] ? STYLE_BOLD : STYLE_DIM, ""};
+}
+
+static int gap_after(FactId id)
+{
+    return id < FACT_FILES ? CELL_GAP : CELL_GAP - 1;
+}
+
+/* The status files take a second line where one is too short. */
+static int settings_lines(const TaskStatus *task)
+{
+    Arena arena = {0};
+    Fact facts[FACT_COUNT];
+    list_facts(task, &arena, facts);
+    int end = MARGIN - gap_after(FACT_COUNT - 1);
+    for (FactId id = 0; id < FACT_COUNT; id++)
+        end +=
+            (int)(strlen(facts[id].label) + 1 + strlen(facts[id].value) + strlen(facts[id].limit)) +
+            gap_after(id);
+    arena_free(&arena);
+    return end > COLS ? 2 : 1;
+}
+
+static void draw_settings(const TaskStatus *task, int y, int lines)
+{
+    Arena arena = {0};
+    Fact facts[FACT_COUNT];
+    list_facts(task, &arena, facts);
+    int x = MARGIN;
+    for (FactId id = 0; id < FACT_COUNT; id++) {
+        if (id == FACT_FILES && lines > 1) {
+            x = MARGIN;
+            y++;
+        }
+        const Fact *fact = &facts[id];
+        if (x + draw_width(span_of(fact->label)) + 1 + draw_width(span_of(fact->value)) > COLS) {
+            draw_text(y, MIN(x, COLS - 1), 1, STYLE_DIM, span_of(draw_glyph(GLYPH_CUT)));
+            x = COLS;
+            continue;
+        }
+        x = draw_fact(y, x, fact->label, fact->style, fact->value);
+        x += draw_text(y, x, COLS, STYLE_PLAIN, span_of(fact->limit)) + gap_after(id);
+    }
+    arena_free(&arena);
 }
 
 static void draw_speed(const TaskStatus *task, int y)
@@ -272,13 +307,21 @@ static void draw_partitions(const TaskStatus *task, int y, int end)
                     count - rows * columns);
 }
 
+int detail_height(const RunRow *row)
+{
+    const TaskStatus *task = runs_task_of(row);
+    return FACT_LINES + settings_lines(task) + reason_lines(task) + partition_rows(task) + 2;
+}
+
 void detail_draw(const RunRow *row, Area area)
 {
     const TaskStatus *task = runs_task_of(row);
     const int end = area.top + area.height;
     int y = area.top;
     draw_heading(row, y++);
-    draw_settings(task, y++);
+    const int lines = area.height > FACT_LINES + 1 + reason_lines(task) ? settings_lines(task) : 1;
+    draw_settings(task, y, lines);
+    y += lines;
     if (y < end && (task->state == STATE_RUNNING || task->state == STATE_PAUSED))
         draw_speed(task, y++);
     else

@@ -7,10 +7,7 @@
 Style detail_style(RunState state);
 /* For a task that has no total: a pipe's time since its last record. */
 ShortText detail_instead_of_bar(const TaskStatus *task);
-/* A word for how the job or task is doing, which may be more exact than its state. */
-const char *detail_state_name(const RunRow *row);
-/* Adds a heading of at most about `width`: the name, then `news`, then the source and the target.
- */
+/* Writes a heading of at most about `width`: the name, `news`, the source and the target. */
 void detail_describe(const RunRow *row, const char *news, int width, Buffer *title);
 void detail_draw_no_job(Area area);
 /* The lines that it would like. */

@@ -41,7 +41,8 @@ void dialog_show_page(Console *console, const char *title, Span text)
 {
     pager_clear(&console->answer, title);
     buffer_add(&console->answer.text, text);
-    console->filters[VIEW_ANSWER].length = console->message.length = 0;
+    console->filters[VIEW_ANSWER].length = 0;
+    dialog_clear(console);
     if (console->view != VIEW_ANSWER)
         console->answer_opener = console->view;
     console->view = VIEW_ANSWER;
@@ -49,32 +50,37 @@ void dialog_show_page(Console *console, const char *title, Span text)
 
 void dialog_answer(Console *console, bool is_error, const char *title, Span text)
 {
-    /* A page would come between the operator and what is being typed. */
-    const bool is_typing = console->typing_filter || console->view == VIEW_GUIDE ||
-                           console_view(console->view)->take_key;
-    if (!is_typing && draw_count_lines(text, COLS - 2, FRAME_MESSAGE_LINES) > FRAME_MESSAGE_LINES) {
-        dialog_show_page(console, title, text);
-        return;
-    }
-    console->message.length = 0;
-    console->message_style = is_error ? STYLE_BAD : STYLE_PLAIN;
+    Buffer lines = {0};
     while (text.length > 0) {
         static const char prefix[] = "gantry: ";
         const Span line = span_cut(&text, '\n');
-        buffer_add(&console->message,
-                   span_from(line, span_starts_with(line, prefix) ? strlen(prefix) : 0));
-        buffer_add_char(&console->message, '\n');
+        buffer_add(&lines, span_from(line, span_starts_with(line, prefix) ? strlen(prefix) : 0));
+        buffer_add_char(&lines, '\n');
     }
+    /* A page would come between the operator and what is being typed. */
+    const bool is_typing = console->typing_filter || console->view == VIEW_GUIDE ||
+                           console_view(console->view)->take_key;
+    if (!is_typing && draw_count_lines(buffer_span(&lines), COLS - 2, FRAME_MESSAGE_LINES) >
+                          FRAME_MESSAGE_LINES) {
+        dialog_show_page(console, title, buffer_span(&lines));
+    } else {
+        console->message.length = 0;
+        console->message_style = is_error ? STYLE_BAD : STYLE_PLAIN;
+        buffer_add(&console->message, buffer_span(&lines));
+    }
+    buffer_free(&lines);
 }
 
 /* 0 for anything but a character. */
 static wint_t ask_for_key(Console *console, const char *question, const char *keys)
 {
     Key key;
+    console->is_asking = true;
     console->question = question;
     console->keys = keys;
     const bool typed = console_next_key(console, &key) && !key.is_function;
     console->question = console->keys = NULL;
+    console->is_asking = false;
     return typed ? key.code : 0;
 }
 
@@ -121,9 +127,10 @@ const char *dialog_read_line(Console *console, const DialogLine *line, Arena *ar
     Completer completer = {console, line->complete};
     const Prompt prompt = {line->label, line->typed, line->is_command,
                            line->complete ? complete_and_list : NULL, &completer};
-    console->keys = arena_printf(arena, "Enter|%s|%s%sEsc|%s", line->enter,
+    console->keys = arena_printf(arena, "Enter|%s|%s%s%s|%s", line->enter,
                                  line->complete ? "Tab|complete|" : "",
-                                 line->is_command ? "Up|history|^R|search|" : "", line->escape);
+                                 line->is_command ? "Up|history|^R|search|" : "",
+                                 pane_cancel_key(console->pane), line->escape);
     const char *text = pane_read_line(console->pane, &prompt, arena);
     console->keys = NULL;
     return text;
@@ -134,9 +141,11 @@ bool dialog_challenge(Console *console, const char *question, const char *answer
     Arena arena = {0};
     dialog_say(console, "%s", question);
     console->message_style = STYLE_WARNING;
+    console->is_asking = true;
     const char *line = dialog_read_line(
         console, &(DialogLine){.label = "table: ", .enter = "truncate", .escape = "cancel"},
         &arena);
+    console->is_asking = false;
     const bool right = line && strcmp(line, answer) == 0;
     dialog_clear(console);
     arena_free(&arena);
@@ -145,8 +154,9 @@ bool dialog_challenge(Console *console, const char *question, const char *answer
 
 const char *dialog_ask(Console *console, DialogLine line, const char *fallback, Arena *arena)
 {
-    line.label = fallback ? arena_printf(arena, "%s [%s]: ", line.label, fallback)
-                          : arena_printf(arena, "%s: ", line.label);
+    line.label = fallback
+                     ? arena_printf(arena, "%s [%s]: ", line.label, text_masked(arena, fallback))
+                     : arena_printf(arena, "%s: ", line.label);
     line.enter = "accept";
     const char *text = dialog_read_line(console, &line, arena);
     dialog_clear(console);

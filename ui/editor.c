@@ -204,6 +204,13 @@ void editor_find(Console *console, int unused)
     arena_free(&arena);
 }
 
+void editor_undo(Console *console, int redo)
+{
+    Document *document = open_document(console);
+    if (document && !textbox_undo(&document->box, redo))
+        dialog_say(console, "There is nothing to %s.", redo ? "redo" : "undo");
+}
+
 void editor_free(Editor *editor)
 {
     document_free(&editor->document);

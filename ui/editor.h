@@ -9,6 +9,7 @@ typedef struct {
     Span kind, name; /* of the section, as in [load orders]; empty above the first */
     Span before;     /* the line up to the cursor */
     Span key;        /* of that line; empty for a comment or a heading */
+    bool is_blank;   /* that line has nothing on it */
 } EditorPlace;
 
 typedef struct {
@@ -28,6 +29,7 @@ void editor_save(Console *console, int unused);
 void editor_launch(Console *console, int dry_run);
 void editor_hand_over(Console *console, int unused);
 void editor_find(Console *console, int unused);
+void editor_undo(Console *console, int redo);
 void editor_free(Editor *editor);
 
 EditorPlace editor_place(const Textbox *box);

@@ -22,8 +22,11 @@ EditorPlace editor_place(const Textbox *box)
     const Span text = buffer_span(&box->text);
     const size_t start = textbox_line_start(box, box->cursor);
     Span line = bare((Span){text.data + start, textbox_line_end(box, start) - start});
-    EditorPlace place = {
-        span_of(""), span_of(""), {text.data + start, box->cursor - start}, span_of("")};
+    EditorPlace place = {span_of(""),
+                         span_of(""),
+                         {text.data + start, box->cursor - start},
+                         span_of(""),
+                         line.length == 0};
     if (!is_comment(line) && !span_starts_with(line, "["))
         place.key = span_trim(span_cut(&line, '='));
     for (Span above = span_head(text, textbox_line_end(box, start)); above.length > 0;) {
@@ -119,7 +122,7 @@ void editor_explain(const EditorPlace *place, Buffer *out)
                 out, "NAME = TYPE, then any of from=, at=, format=, null=, value=; Tab lists them");
     } else if (option_find(place->key, SCOPE_JOB, &id, &unknown)) {
         explain_option(id, out);
-    } else if (bare(place->before).length == 0 && place->key.length == 0) {
+    } else if (place->is_blank) {
         buffer_add_text(out, "Tab lists what can stand here");
     }
 }

@@ -47,8 +47,8 @@ static void add_commands(Buffer *text)
         if (option_get(id)->live)
             buffer_printf(text, "  %s=%*s %s\n", option_get(id)->name,
                           27 - (int)strlen(option_get(id)->name), "", option_get(id)->help);
-    buffer_add_text(text, "\nAfter : as in the shell. JOB may be left out; jobs start in the "
-                          "background\n");
+    buffer_add_text(
+        text, "\nAfter : as in the shell. A JOB left out is the selected one, except for cmd\n");
     for (const Command *command = cli_commands(); command->name; command++)
         if (command->run != cli_demo)
             buffer_printf(text, "  %s %-*s %s\n", command->name, 27 - (int)strlen(command->name),

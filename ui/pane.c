@@ -100,7 +100,8 @@ static bool queue_key(Pane *pane)
     const LineInfoW *line = el_wline(pane->editor);
     const bool full =
         line->lastchar - line->buffer >= LONGEST_LINE && key.code >= ' ' && key.code != 127;
-    const bool second_colon = line->lastchar == line->buffer && key.code == ':';
+    const bool second_colon =
+        pane->prompt->is_command && line->lastchar == line->buffer && key.code == ':';
     pane->queue[0] = full || second_colon ? L'\0' : (wchar_t)key.code;
     pane->queue[1] = (wchar_t)letter;
     pane->queue[2] = L'\0';
@@ -245,6 +246,11 @@ const char *pane_read_line(Pane *pane, const Prompt *prompt, Arena *arena)
     if (line[0] && prompt->is_command)
         remember(pane, line, arena);
     return line;
+}
+
+const char *pane_cancel_key(const Pane *pane)
+{
+    return is_vi(pane) ? "^C" : "Esc";
 }
 
 bool pane_is_editing(const Pane *pane)

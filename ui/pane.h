@@ -23,6 +23,8 @@ typedef bool PaneKeySource(void *context, Key *key);
 Pane *pane_open(PaneKeySource *next_key, void *context, Error *error);
 /* Edits one line. NULL if it was cancelled. */
 const char *pane_read_line(Pane *pane, const Prompt *prompt, Arena *arena);
+/* Its name: vi has a use of its own for Escape. */
+const char *pane_cancel_key(const Pane *pane);
 bool pane_is_editing(const Pane *pane);
 /* Adds the line as it stands. */
 void pane_add_text(const Pane *pane, Buffer *out);

@@ -30,10 +30,12 @@ static void free_run(Run *run)
     free(run);
 }
 
-static bool passes(const RunStatus *status, const char *filter)
+static bool passes(Run *run, const char *filter)
 {
+    const RunStatus *status = &run->status;
     bool found = !filter[0] || strcasestr(status->job, filter) || strstr(status->run, filter) ||
                  strcasestr(status_state_name(status->state), filter) ||
+                 strcasestr(runs_state_name(&(RunRow){run, RUNS_WHOLE_JOB}), filter) ||
                  (status->reload_of[0] && strcasestr("reload", filter));
     for (const TaskStatus *task = status->tasks;
          !found && task < status->tasks + status->task_count; task++)
@@ -53,8 +55,7 @@ static void add_rows(Runs *runs, bool live, RunRow selection)
         const bool counts = !run->status.is_instance;
         runs->paused_count += counts && run->status.state == STATE_PAUSED;
         runs->running_count += counts && live && run->status.state != STATE_PAUSED;
-        if ((!counts && runs->filter.length == 0) ||
-            !passes(&run->status, buffer_text(&runs->filter)))
+        if ((!counts && runs->filter.length == 0) || !passes(run, buffer_text(&runs->filter)))
             continue;
         for (long task = RUNS_WHOLE_JOB; task < tasks; task++) {
             if (run == selection.run && task == selection.task)
@@ -221,6 +222,35 @@ const TaskStatus *runs_task_of(const RunRow *row)
 RunState runs_state_of(const RunRow *row)
 {
     return row->task == RUNS_WHOLE_JOB ? row->run->status.state : runs_task_of(row)->state;
+}
+
+static bool is_stalled(const TaskStatus *task)
+{
+    enum { SILENT_SECONDS = 5 };
+    if (strcmp(task->held_back, "a lock") == 0)
+        return true;
+    size_t silent = 0;
+    while (silent < task->history_count && task->history[task->history_count - 1 - silent] == 0)
+        silent++;
+    return silent >= SILENT_SECONDS && task->rows_per_second == 0 && task->held_back[0] &&
+           strcmp(task->held_back, "the rate limit") != 0 &&
+           !(task->pipe && strcmp(task->held_back, "the source") == 0);
+}
+
+bool runs_is_stalled(const RunRow *row)
+{
+    return runs_state_of(row) == STATE_RUNNING && is_stalled(runs_task_of(row));
+}
+
+const char *runs_state_name(const RunRow *row)
+{
+    const RunStatus *status = &row->run->status;
+    const RunState state = runs_state_of(row);
+    if (runs_is_stalled(row))
+        return "stalled";
+    if (state == STATE_WAITING && status_has_ended(status->state))
+        return "not run";
+    return state == STATE_DONE && status->dry_run ? "dry run" : status_state_name(state);
 }
 
 Counts runs_counts_of(const RunRow *row)

@@ -46,6 +46,9 @@ const RunRow *runs_selected(const Runs *runs);
 /* The row's own task, or the one that its job is at. */
 const TaskStatus *runs_task_of(const RunRow *row);
 RunState runs_state_of(const RunRow *row);
+bool runs_is_stalled(const RunRow *row);
+/* A word for how the job or task is doing, which may be more exact than its state. */
+const char *runs_state_name(const RunRow *row);
 Counts runs_counts_of(const RunRow *row);
 /* The run that a resume of `run` goes on with: itself, or the unfinished load that it reloaded. */
 const Run *runs_to_resume(const Runs *runs, const Run *run);

@@ -66,6 +66,7 @@ struct Console {
 
     Buffer message; /* the answer to the last action, in up to a few lines */
     Style message_style;
+    bool is_asking;       /* the message is a question, which nothing may replace */
     const char *question; /* awaits one key */
     const char *keys;     /* of a prompt, for the footer: pairs of key and word, parted by '|' */
 

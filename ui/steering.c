@@ -33,13 +33,29 @@ void steering_run(Console *console, const char *title, const char *const *words,
     } else if (launches) {
         child->starts_job = console->runs.follow_new = true;
         dialog_say(console, "checking the sources and the target...");
+    } else {
+        dialog_say(console, "waiting for an answer...");
     }
     arena_free(&arena);
 }
 
-void steering_send(Console *console, const char *const *words, size_t count)
+/* Complains unless there is one. */
+static const RunRow *selected_live(Console *console)
 {
     const RunRow *row = steering_selected(console);
+    if (!row || !status_has_ended(row->run->status.state))
+        return row;
+    const RunStatus *status = &row->run->status;
+    const bool resumes =
+        status->state != STATE_DONE && !row->run->is_superseded && status_can_resume(status);
+    dialog_complain(console, "%s is not running (%s)%s", status->job,
+                    status_state_name(status->state), resumes ? "; p resumes it" : "");
+    return NULL;
+}
+
+void steering_send(Console *console, const char *const *words, size_t count)
+{
+    const RunRow *row = selected_live(console);
     if (!row)
         return;
     /* The runs are read again while a question waits, so nothing may point into them. */
@@ -53,7 +69,7 @@ void steering_send(Console *console, const char *const *words, size_t count)
     if (!whole)
         all[length++] = arena_strdup(&arena, runs_task_of(row)->name);
     memcpy(all + length, words, count * sizeof *words);
-    if (strcasecmp(words[0], "stop") != 0 || status_has_ended(status->state) ||
+    if (strcasecmp(words[0], "stop") != 0 ||
         dialog_confirm(console, "Stop %s%s%s? It can be resumed.", status->job, whole ? "" : ": ",
                        whole ? "" : runs_task_of(row)->name))
         steering_run(console, "answer", all, length + count);
@@ -153,18 +169,17 @@ void steering_stop(Console *console, int unused)
 /* Doubles or halves the limit; without one, halves the present speed. */
 void steering_change_rate(Console *console, int direction)
 {
-    const RunRow *row = steering_selected(console);
+    const RunRow *row = selected_live(console);
     if (!row)
         return;
     const TaskStatus *task = runs_task_of(row);
-    const bool ended = status_has_ended(row->run->status.state);
-    if (!ended && direction > 0 && strcasecmp(task->rate, "unlimited") == 0) {
+    if (direction > 0 && strcasecmp(task->rate, "unlimited") == 0) {
         dialog_complain(console, "%s has no rate limit", task->name);
         return;
     }
     const double now =
         task->rate_per_minute > 0 ? task->rate_per_minute : task->rows_per_second * 60;
-    if (!ended && now <= 0) {
+    if (now <= 0) {
         dialog_complain(console, "%s has no speed to go by yet; press = and type a rate",
                         task->name);
         return;

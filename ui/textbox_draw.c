@@ -73,18 +73,25 @@ void textbox_move_rows(Textbox *box, long rows)
     box->cursor = MIN(reach(box, start, box->wanted_column), last);
 }
 
+/* The top that puts the row at `start` on the last line. */
+static size_t top_for_last(const Textbox *box, size_t start)
+{
+    for (int i = 1; i < box->height; i++)
+        start = previous_row(box, start);
+    return start;
+}
+
 static void scroll_to_cursor(Textbox *box)
 {
     const size_t cursor_row = row_of(box, box->cursor);
     box->top = row_of(box, MIN(box->top, box->cursor));
-    size_t row = box->top;
-    for (int i = 1; i < box->height && row < cursor_row; i++)
-        row = next_row(box, row);
-    if (row >= cursor_row)
-        return;
-    box->top = cursor_row;
-    for (int i = 1; i < box->height; i++)
-        box->top = previous_row(box, box->top);
+    size_t last = box->top;
+    int rows = 1;
+    for (; rows < box->height && next_row(box, last) > last; rows++)
+        last = next_row(box, last);
+    /* No text stays out of sight above while there is room below. */
+    if (last < cursor_row || rows < box->height)
+        box->top = top_for_last(box, MAX(last, cursor_row));
 }
 
 static void draw_row(Span row, const Style *styles, int y, int x)

@@ -22,7 +22,7 @@ static void notice_change_on_disk(Console *console)
     Document *document = &console->editor.document;
     struct stat info;
     Error error;
-    if (console->question || stat(document->path, &info) != 0 ||
+    if (console->is_asking || stat(document->path, &info) != 0 ||
         memcmp(&info.st_mtim, &document->modified, sizeof info.st_mtim) == 0 ||
         !document_is_stale(document))
         return;

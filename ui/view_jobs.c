@@ -81,11 +81,10 @@ static Summary summarise(const RunRow *row)
     const RunStatus *status = &row->run->status;
     const TaskStatus *task = runs_task_of(row);
     const bool whole = row->task == RUNS_WHOLE_JOB;
-    const char *state = detail_state_name(row);
     return (Summary){
         .name = whole ? status->job : task->name,
-        .state = state,
-        .style = strcmp(state, "stalled") == 0 ? STYLE_WARNING
+        .state = runs_state_name(row),
+        .style = runs_is_stalled(row) ? STYLE_WARNING
                  : row->run->is_superseded && status_has_ended(status->state)
                      ? STYLE_DIM
                      : detail_style(runs_state_of(row)),

@@ -43,7 +43,7 @@ static void draw_log(Console *console, Area area)
     }
     Pager *pager = &console->log.pager;
     pager->title.length = 0;
-    detail_describe(row, detail_state_name(row), area.width - 12, &pager->title);
+    detail_describe(row, runs_state_name(row), area.width - 12, &pager->title);
     pager_draw(pager, console_filter(console), area);
 }
 

@@ -242,4 +242,4 @@ static void move_group(Console *console, long lines)
 
 const View view_rejects = {VIEW_REJECTS, follow_rejects, draw_rejects, move_group,
                            .footer =
-                               "apply correct reload open toggle next filter command help back"};
+                               "apply correct reload open command toggle next filter help back"};

@@ -1,3 +1,4 @@
+import os
 import re
 import time
 from pathlib import Path
@@ -52,10 +53,38 @@ def a_job_is_launched_steered_stopped_and_resumed(box):
     terminal.command("stop")
     terminal.see("Stop night?")
     terminal.press("y")
-    terminal.see("stopped by the operator")
+    terminal.see("stopped by the operator", ": command")
+    terminal.press("+")
+    terminal.see("night is not running (stopped); p resumes it")
     terminal.command("resume rate=unlimited")
     terminal.see("done", "99,998 loaded")
     same(box.count(), ROWS - 2)
+
+
+@test
+def an_answer_waits_behind_a_question(box):
+    terminal = console_with_job(box)
+    terminal.command("wait")
+    terminal.see("waiting for an answer")
+    terminal.command("cmd night,APPL=orders,stop")
+    terminal.see("Stop night: orders?")
+    box.gantry("cmd", "night", "rate=unlimited")
+    terminal.see("99,998 loaded", "Stop night: orders?")
+    terminal.press("n")
+    terminal.see("night: done with rejects")
+
+
+@test
+def a_pipes_settings_fit_and_the_filter_takes_the_state_as_shown(box):
+    box.write("in.csv", numbered(2))
+    os.mkfifo(box.folder / "feed")
+    box.load("--dry-run")
+    box.gantry(*box.load_words("--detach", source="feed"))
+    terminal = Terminal(box)
+    terminal.gantry()
+    terminal.see("no data yet", "rejects 0, at most 1,000 an hour", "ERR on  SUC off  MES off")
+    terminal.type("/dry run")
+    terminal.wait(lambda screen: "> in.csv" in screen and "feed" not in screen)
 
 
 @test
@@ -85,6 +114,8 @@ def the_pane_edits_remembers_and_cancels(box):
         terminal.see(":pause")
         terminal.press(cancel)
         terminal.see("q quit")
+    terminal.command("filter night")
+    terminal.see("filter takes nothing after it")
     terminal.command("paus")
     terminal.see("did you mean pause?", "running")
     terminal.command("load in.csv postgresql://u:hunter2@/x?port=1")
@@ -94,7 +125,7 @@ def the_pane_edits_remembers_and_cancels(box):
     assert "hunter2" not in box.read("state/gantry/history")
     terminal.gantry()
     terminal.see("q quit")
-    terminal.press(":", "Up", "Up", "Up")
+    terminal.press(":", "Up", "Up", "Up", "Up")
     terminal.see(":rate=50/s")
 
 
@@ -104,7 +135,7 @@ def editrc_selects_the_keys_of_vi(box):
     terminal = console_with_job(box)
     terminal.type(":xrate=5y0/s")
     terminal.press("Left", "Left", "Left", "BSpace", "Escape")
-    terminal.see(":xrate=50/s")
+    terminal.see(":xrate=50/s", "^C cancel")
     time.sleep(0.1)  # or curses would take the next key for part of a sequence
     terminal.press("0", "x", "Enter")
     terminal.see("rate 50/s (was 300/s)")

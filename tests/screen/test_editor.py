@@ -39,6 +39,31 @@ def a_mistyped_key_is_marked_with_its_spelling(box):
 
 
 @test
+def find_and_undo_are_commands_too(box):
+    terminal = editor(box, TEXT + "; at 10:30\n")
+    assert "Tab lists" not in terminal.see(">  1 [load t]")
+    terminal.press("x", "C-c")
+    terminal.see("x[load t]", "i type")
+    terminal.command("undo")
+    terminal.press("u")
+    terminal.see("1 [load t]", "nothing to undo")
+    terminal.command("find")
+    terminal.type(":30")
+    terminal.see("find: :30")
+    terminal.press("Enter")
+    terminal.see(">  4 ; at")
+
+
+@test
+def a_larger_terminal_shows_more_of_the_text(box):
+    terminal = editor(box, TEXT + "; more\n" * 12)
+    terminal.press("PgDn", "PgDn")
+    assert "[load t]" not in terminal.see("> 16")
+    terminal.tmux("resize-window", "-x", "140", "-y", "30")
+    terminal.see("1 [load t]", "> 16")
+
+
+@test
 def the_preview_follows_each_edit(box):
     box.db.script("create table t(id integer, n integer)")
     terminal = editor(box, TEXT + "table = t\n", LSAN_OPTIONS="detect_leaks=1")
