@@ -144,6 +144,7 @@ static const Action actions[] = {
     {"shift", NULL, NULL, NULL, EDITOR, shift_preview, -1, 'h', KEY_LEFT},
     {"find", "/", "find", "go to the next place that holds some text", EDITOR, editor_find, 0, '/',
      0},
+    {"filter", NULL, NULL, NULL, EDITOR, editor_find, 0, 0, 0},
     {"undo", "u ^_", "undo", "undo the last change", EDITOR, editor_undo, false, 'u', 0},
     {"undo", NULL, NULL, NULL, EDITOR, editor_undo, false, CONTROL('_'), 0},
     {"redo", "^R", "redo", "make it again", EDITOR, editor_undo, true, CONTROL('R'), 0},

@@ -75,6 +75,20 @@ def an_answer_waits_behind_a_question(box):
 
 
 @test
+def the_latest_ending_is_told_however_many_came_before(box):
+    box.write("in.csv", numbered(1000))
+    for name in "abcde":
+        box.write(f"{name}.ini", f"[load t]\nsource = in.csv\ntarget = {name}.db\nrate = 1/s\ncreate_err = false\n")
+        box.gantry("run", f"{name}.ini", "--detach")
+    terminal = Terminal(box)
+    terminal.gantry()
+    terminal.see("5 running")
+    for name in "abcde":
+        box.gantry("cmd", name, "stop")
+        terminal.see(f"{name} stopped: ")
+
+
+@test
 def a_pipes_settings_fit_and_the_filter_takes_the_state_as_shown(box):
     box.write("in.csv", numbered(2))
     os.mkfifo(box.folder / "feed")
