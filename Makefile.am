@@ -45,7 +45,8 @@ libgantry_a_SOURCES = \
 	src/format/number_format.c src/format/provenance_list.c src/format/provenance_list.h \
 	src/format/reject.c src/format/reject.h src/format/scan.c src/format/scan.h \
 	src/format/scan_exact.c src/format/scan_fast.c src/format/scan_fields.c \
-	src/format/spell.c src/format/spell.h src/format/type.c src/format/type.h \
+	src/format/spell.c src/format/spell.h src/format/stray.h \
+	src/format/type.c src/format/type.h \
 	src/format/value.h src/format/writer.c src/format/writer.h src/format/writer_delimited.c \
 	src/format/writer_fixed.c src/format/writer_parts.h src/format/writer_spell.c \
 	src/format/zone.c src/format/zone.h src/control/control_file.c \
@@ -72,7 +73,8 @@ libgantry_a_SOURCES = \
 	src/plan/match.c src/plan/match.h src/plan/names.c src/plan/names.h src/plan/partition.c \
 	src/plan/partition.h src/plan/plan.c src/plan/plan.h src/plan/plan_transform.c \
 	src/plan/plan_transform.h src/plan/resume.c src/plan/resume.h src/plan/sample.c \
-	src/plan/sample.h src/plan/study.c src/plan/study.h src/plan/tally.c src/plan/tally.h \
+	src/plan/sample.h src/plan/strays.c src/plan/strays.h \
+	src/plan/study.c src/plan/study.h src/plan/tally.c src/plan/tally.h \
 	src/plan/verdict.c src/plan/verdict.h src/run/channel.c src/run/channel.h \
 	src/run/err_file.c src/run/err_file.h src/run/feed_note.c src/run/feed_note.h \
 	src/run/folder.c src/run/folder.h src/run/journal.c src/run/journal.h \

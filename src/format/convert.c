@@ -339,6 +339,8 @@ static Fault judge_record(const RowFormat *format, const Block *block, size_t re
             : FAULT_NONE;
     if (inherited)
         return inherited;
+    if (stray_find(format->strays, block_record_bytes(block, record)))
+        return format->stray_fault;
     const size_t count = block_field_count(block, record);
     bool complete = count == format->field_count + format->spare_fields;
     for (size_t i = format->field_count; complete && i < count; i++)

@@ -8,6 +8,7 @@
 #include "format/datetime.h"
 #include "format/number.h"
 #include "format/provenance_list.h"
+#include "format/stray.h"
 #include "format/type.h"
 
 typedef enum { ORIGIN_FIELD, ORIGIN_CONSTANT, ORIGIN_LINE, ORIGIN_FIRST_FILE } Origin;
@@ -37,6 +38,8 @@ typedef struct {
     bool keeps_bytes;    /* text is checked, but stays in the source's encoding */
     size_t max_record;
     bool load_empty_rows;
+    Strays strays;
+    Fault stray_fault;
     const Converter *columns;
     size_t column_count;
     ProvenanceList provenance;

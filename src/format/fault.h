@@ -36,6 +36,7 @@ typedef enum {
     FAULT_FRAME,      /* a pipe's sequence or repeated header, which is not counted at all */
     FAULT_UNWRITABLE, /* an extract's format would not give the value back */
     FAULT_PLUGIN,
+    FAULT_STRAY,
     FAULT_ELSEWHERE = 255, /* never stored: the record is another run's, or another instance's */
 } Fault;
 

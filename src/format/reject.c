@@ -174,7 +174,14 @@ static const char *record_reason(const RowFormat *format, const Block *block, si
                                  Arena *arena)
 {
     const size_t fields = block_field_count(block, record);
+    static const char *const strays[STRAY_KIND_COUNT] = {
+        [STRAY_HEADER] = "no row, but the header again",
+        [STRAY_SUBHEADER] = "no row, but a second line of the header",
+        [STRAY_TOTAL] = "no row, but the total of those above",
+        [STRAY_NOTE] = "no row, but a note below the table"};
     switch (block->records[record].fault) {
+    case FAULT_STRAY:
+        return strays[stray_find(format->strays, block_record_bytes(block, record))->kind];
     case FAULT_BAD_CLOSE:
         return "a quoted field closes badly: the next quote is not at the end of a field";
     case FAULT_UNCLOSED:
@@ -223,6 +230,8 @@ Reject reject_explain(const RowFormat *format, const Block *block, size_t record
         if (reject.code == FAULT_BAD_CLOSE && format->dialect.escape == DIALECT_NONE &&
             memmem(text.data, text.length, "\\\"", 2))
             reject.hint = span_of("escape=backslash");
+        if (reject.code == FAULT_STRAY)
+            reject.hint = span_of("stray_rows=skip or load");
         return reject;
     }
     const Converter *converter = &format->columns[block->records[record].column];

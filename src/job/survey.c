@@ -249,11 +249,11 @@ static void tell_of_settings(Task *task, Arena *arena)
 {
     /* These decide what becomes of a record, and may differ from when the load began. */
     static const OptionId telling[] = {
-        OPTION_NULL,         OPTION_TRIM,           OPTION_ROUND,      OPTION_DATE_FORMAT,
-        OPTION_DECIMAL_MARK, OPTION_THOUSANDS_MARK, OPTION_EMPTY_ROWS, OPTION_MAX_RECORD,
-        OPTION_MAX_REJECTS,  OPTION_ON_DUPLICATE,   OPTION_KEY,        OPTION_TYPE,
-        OPTION_FROM,         OPTION_VALUE,          OPTION_TIME_ZONE,  OPTION_ENCODING,
-        OPTION_TRANSFORM,    OPTION_TRANSFORM_ARGS};
+        OPTION_NULL,         OPTION_TRIM,           OPTION_ROUND,         OPTION_DATE_FORMAT,
+        OPTION_DECIMAL_MARK, OPTION_THOUSANDS_MARK, OPTION_EMPTY_ROWS,    OPTION_STRAY_ROWS,
+        OPTION_MAX_RECORD,   OPTION_MAX_REJECTS,    OPTION_ON_DUPLICATE,  OPTION_KEY,
+        OPTION_TYPE,         OPTION_FROM,           OPTION_VALUE,         OPTION_TIME_ZONE,
+        OPTION_ENCODING,     OPTION_TRANSFORM,      OPTION_TRANSFORM_ARGS};
     const char *list = "";
     pthread_mutex_lock(&task->job->lock);
     for (size_t i = 0; i <= task->settings->column_count; i++) {

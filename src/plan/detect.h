@@ -15,7 +15,7 @@ bool detect_layout(const TaskSettings *task, const Source *source, const DbTable
 void detect_quoting(Reading *reading, Sample *sample, const Dialect *dialect);
 /* `dialect` has all that is set. */
 bool detect_delimiter(Reading *reading, Sample *sample, const Dialect *dialect, Error *error);
-/* Sets `header`, `skip`, `field_count` and `spare_fields`. */
+/* Sets `header`, `has_subheader`, `skip`, `field_count` and `spare_fields`. */
 bool detect_header(const Reading *reading, LayoutChoice *choice, Error *error);
 
 /* How a record differs from those below it, in the columns that hold figures or codes there. */
@@ -30,5 +30,7 @@ typedef struct {
 } Contrast;
 
 Contrast detect_contrast(const Reading *reading, size_t record);
+/* Whether the record below a header is more of it: units, other names, or a rule. */
+bool detect_is_subheader(const Reading *reading, size_t record);
 /* Whether it is surely a header. */
 bool detect_stands_out(Contrast contrast);

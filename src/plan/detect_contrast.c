@@ -1,6 +1,7 @@
 /* Whether a record is unlike the records below it, as a header is. */
 #include "plan/detect.h"
 
+#include "base/utf8.h"
 #include "plan/figure.h"
 
 #include <ctype.h>
@@ -113,11 +114,13 @@ Contrast detect_contrast(const Reading *reading, size_t record)
     size_t below[RECORDS_BELOW];
     size_t count = 0;
     const Span own = span_without_line_end(block_record_bytes(&reading->block, record));
-    /* Files that have been joined repeat their header. */
-    for (size_t i = record + 1; i < reading->block.record_count && count < RECORDS_BELOW; i++)
-        if (reading_is_usual(reading, i) &&
-            !span_equal(own, span_without_line_end(block_record_bytes(&reading->block, i))))
+    /* Files that have been joined repeat their header, perhaps with a byte-order mark. */
+    for (size_t i = record + 1; i < reading->block.record_count && count < RECORDS_BELOW; i++) {
+        const Span line = span_without_line_end(block_record_bytes(&reading->block, i));
+        if (reading_is_usual(reading, i) && !span_equal(own, line) &&
+            !span_starts_with(line, UTF8_BOM))
             below[count++] = i;
+    }
     Contrast contrast = {0};
     for (size_t field = 0; field < reading->usual_fields; field++) {
         const Span top = reading_field(reading, record, field);
@@ -158,4 +161,53 @@ bool detect_stands_out(Contrast contrast)
                contrast.hints_against == 0;
     return 2 * contrast.words + contrast.labels / 2 + contrast.hints_for > contrast.hints_against &&
            (contrast.words > 0 || contrast.labels != 1);
+}
+
+static bool is_rule(const Reading *reading, size_t record)
+{
+    size_t marks = 0;
+    for (size_t field = 0; field < reading->usual_fields; field++) {
+        const Span text = reading_field(reading, record, field);
+        for (size_t i = 0; i < text.length; i++, marks++)
+            if (text.data[i] != '-' && text.data[i] != '=')
+                return false;
+    }
+    return marks > 2 * reading->usual_fields;
+}
+
+static bool takes_only_text(const DbTable *table)
+{
+    bool only_text = table->exists;
+    for (size_t i = 0; i < table->column_count; i++)
+        only_text &= table->columns[i].type.kind == TYPE_TEXT;
+    return only_text;
+}
+
+bool detect_is_subheader(const Reading *reading, size_t record)
+{
+    enum { FEWEST_ROWS_BELOW = 3 };
+    if (record >= reading->block.record_count || !reading_is_usual(reading, record))
+        return false;
+    if (is_rule(reading, record))
+        return true;
+    if (record + FEWEST_ROWS_BELOW >= reading->block.record_count ||
+        takes_only_text(reading->sample->table))
+        return false;
+    size_t filled = 0;
+    bool repeats = false; /* as "unknown" would in a row */
+    Span last = span_of("");
+    for (size_t field = 0; field < reading->usual_fields; field++) {
+        const Span text = reading_field(reading, record, field);
+        if (is_placeholder(text))
+            continue;
+        if (is_figure(text))
+            return false;
+        filled++;
+        repeats |= span_equal(text, last);
+        last = text;
+    }
+    const Contrast contrast = detect_contrast(reading, record);
+    const bool is_only_above_figures = contrast.words == filled && filled < reading->usual_fields;
+    return contrast.typed_columns > 1 && contrast.words > 0 && contrast.hints_against == 0 &&
+           (is_only_above_figures || (contrast.words == contrast.typed_columns && !repeats));
 }

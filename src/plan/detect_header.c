@@ -419,5 +419,6 @@ bool detect_header(const Reading *reading, LayoutChoice *choice, Error *error)
     if (choice->header || first > top)
         choice->skip = reading_line(reading, first) - 1;
     count_fields(reading, first, choice);
+    choice->has_subheader = choice->header && detect_is_subheader(reading, first + 1);
     return true;
 }

@@ -160,8 +160,8 @@ static Hash hash_record(const Block *block)
                                        : span_of(""));
 }
 
-static bool read_one(const Source *source, const Dialect *dialect, Position at, Block *block,
-                     Error *error)
+bool layout_read_record(const Source *source, const Dialect *dialect, Position at, Block *block,
+                        Error *error)
 {
     Reader reader = reader_start(source, dialect, at, 0, 1);
     reader.scanner.block_records = 1;
@@ -180,13 +180,14 @@ bool layout_read(const LayoutChoice *choice, const Source *source, Arena *arena,
         layout->names[i] = "";
     Block block = {0};
     bool ok = layout_skip(source, &choice->dialect, choice->skip, &layout->data, error) &&
-              read_one(source, &choice->dialect, layout->data, &block, error);
+              layout_read_record(source, &choice->dialect, layout->data, &block, error);
+    layout->header_at = layout->data;
     const bool has_header = ok && choice->header && block.record_count > 0;
     ok = ok && keep_header(source, has_header ? block_record_source(&block, 0) : span_of(""), arena,
                            layout, error);
     if (ok && has_header)
         ok = read_header(&block, source, arena, layout, error) &&
-             read_one(source, &choice->dialect, layout->data, &block, error);
+             layout_read_record(source, &choice->dialect, layout->data, &block, error);
     if (ok)
         layout->first_record = hash_record(&block);
     block_free(&block);

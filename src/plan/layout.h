@@ -5,6 +5,7 @@
 #include "control/settings.h"
 #include "db/db.h"
 #include "format/block.h"
+#include "format/stray.h"
 #include "io/source.h"
 #include "plan/partition.h"
 
@@ -23,6 +24,8 @@ typedef struct {
     Dialect dialect;
     uint64_t skip; /* lines above the header or the first record */
     bool header;
+    bool has_subheader; /* only on the way to `strays` */
+    Strays strays;
     size_t field_count;
     bool lacks_first_name; /* as R writes a header above the names of its rows */
     size_t spare_fields;   /* empty ones after those, as a delimiter at each line's end makes */
@@ -36,7 +39,8 @@ typedef struct {
     LayoutChoice choice;
     const char **names; /* of the fields; empty without a header */
     Span header;        /* as written, with any byte-order mark; what status files begin with */
-    Position data;      /* the first data record */
+    Position header_at;
+    Position data; /* the first data record */
     Hash first_record;
     ProvenanceList provenance;
 } Layout;
@@ -48,6 +52,8 @@ bool layout_apply_settings(const TaskSettings *task, const Source *source, Arena
                            Dialect *dialect, Error *error);
 bool layout_read(const LayoutChoice *choice, const Source *source, Arena *arena, Layout *layout,
                  Error *error);
+bool layout_read_record(const Source *source, const Dialect *dialect, Position at, Block *block,
+                        Error *error);
 /* The position after `lines` lines and a byte-order mark. */
 bool layout_skip(const Source *source, const Dialect *dialect, uint64_t lines, Position *position,
                  Error *error);

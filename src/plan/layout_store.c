@@ -5,6 +5,7 @@
 
 #define STORED_FORM "{s:s, s:i, s:i, s:I, s:b, s:i, s:i, s:i, s:o}"
 #define FORMAT_FORM "{s:i, s:s?, s:i, s:i}"
+#define STRAY_FORM "[iII]"
 #define KEY_PART_FORM "{s:i, s:s, s:i, s:i, s:i, s:b, s:s}"
 
 static json_t *pack_key(const Partitioning *partitioning)
@@ -21,6 +22,16 @@ static json_t *pack_key(const Partitioning *partitioning)
                      "date_format", part->date_style.format ? part->date_style.format : "")));
     }
     return key;
+}
+
+static json_t *pack_strays(Strays strays)
+{
+    json_t *packed = json_array();
+    for (const Stray *stray = strays.items; stray < strays.items + strays.count; stray++)
+        json_array_append_new(packed,
+                              json_pack(STRAY_FORM, (int)stray->kind, (json_int_t)stray->length,
+                                        (json_int_t)stray->hash));
+    return packed;
 }
 
 /* Each of these keys is there only where its value is not the usual one. */
@@ -101,6 +112,8 @@ const char *layout_store(const LayoutChoice *choice, Arena *arena)
         json_array_append_new(
             json_object_get(details, "plugin_table"),
             json_pack("[ss]", table->items[i].name, type_name(&table->items[i].type).text));
+    if (choice->strays.count > 0)
+        json_object_set_new(details, "strays", pack_strays(choice->strays));
     json_object_update(stored, details);
     json_decref(details);
     const char *text = arena_adopt(arena, memory_checked(json_dumps(stored, JSON_COMPACT)));
@@ -181,6 +194,21 @@ static bool unpack_columns(const json_t *stored, Arena *arena, NamedTypes *colum
     return true;
 }
 
+static bool unpack_strays(const json_t *stored, Arena *arena, Strays *strays)
+{
+    Stray *stray = ARENA_NEW(arena, Stray, json_array_size(stored));
+    for (strays->items = stray; strays->count < json_array_size(stored); stray++) {
+        int kind;
+        json_int_t length, hash;
+        if (json_unpack(json_array_get(stored, strays->count++), STRAY_FORM, &kind, &length,
+                        &hash) != 0 ||
+            kind < 0 || kind >= STRAY_KIND_COUNT)
+            return false;
+        *stray = (Stray){(StrayKind)kind, (size_t)length, (uint64_t)hash};
+    }
+    return true;
+}
+
 static bool unpack(json_t *stored, Arena *arena, LayoutChoice *choice)
 {
     *choice = (LayoutChoice){.is_stored = true};
@@ -207,6 +235,7 @@ static bool unpack(json_t *stored, Arena *arena, LayoutChoice *choice)
         if (!unpack_key_part(json_array_get(key, i), choice->field_count, arena, &parts[i]))
             return false;
     return unpack_details(stored, arena, choice) &&
+           unpack_strays(json_object_get(stored, "strays"), arena, &choice->strays) &&
            unpack_columns(json_object_get(stored, "plugin_table"), arena, &choice->plugin_table);
 }
 

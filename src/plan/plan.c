@@ -272,13 +272,19 @@ static bool add_converters(const TaskSettings *task, const char *source, const M
 RowFormat plan_row_format(const TaskSettings *task, const Layout *layout)
 {
     const size_t fields = layout->choice.field_count;
+    const OptionValue *strays = &task->values[OPTION_STRAY_ROWS];
+    const bool loads_empty_rows = option_is(&task->values[OPTION_EMPTY_ROWS], "load");
+    /* So that an extract is loaded again whole. */
+    const bool loads_strays = strays->given ? option_is(strays, "load") : loads_empty_rows;
     return (RowFormat){
         .dialect = layout->choice.dialect,
         .field_count = fields,
         .spare_fields = layout->choice.spare_fields,
         .provenance = layout->provenance,
         .max_record = (size_t)task->values[OPTION_MAX_RECORD].number,
-        .load_empty_rows = fields > 0 && option_is(&task->values[OPTION_EMPTY_ROWS], "load"),
+        .load_empty_rows = fields > 0 && loads_empty_rows,
+        .strays = loads_strays ? (Strays){0} : layout->choice.strays,
+        .stray_fault = option_is(strays, "skip") ? FAULT_DISCARDED : FAULT_STRAY,
     };
 }
 

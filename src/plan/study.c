@@ -4,6 +4,7 @@
 #include "plan/detect.h"
 #include "plan/match.h"
 #include "plan/plan.h"
+#include "plan/strays.h"
 #include "plan/tally.h"
 
 typedef struct {
@@ -97,7 +98,9 @@ static bool examine(Study *study, Subject *subject, Arena *arena, Match **matche
     Error told_later;
     bool ok = source_reopen(subject->source, &source, error) &&
               detect_layout(study->task, &source, &study->table, arena, &subject->choice, error) &&
-              layout_read(&subject->choice, &source, &study->arena, &layout, error);
+              layout_read(&subject->choice, &source, &study->arena, &layout, error) &&
+              strays_find(&source, study->waiter, arena, &layout, error);
+    subject->choice.strays = ok ? layout.choice.strays : (Strays){0};
     if (ok && subject->choice.field_count > 0 &&
         (study->inquiries || !study->task->values[OPTION_TRANSFORM].text ||
          match_widen(study->task, &layout, &study->table, &study->arena, &told_later)) &&

@@ -1,4 +1,5 @@
 """Files as people have them, into a new table and with no settings."""
+import gzip
 import re
 from decimal import Decimal
 
@@ -78,6 +79,50 @@ test(check, cases={
     "fixed width": refused("AB12  Oslo       17\nCD345 Rome, IT  203\nEF6   Bern        9\n", "format=fixed"),
     "UTF-16 without its mark": refused("id,s\n1,a\n".encode("utf-16-le"), "encoding=utf-16le"),
 })
+
+STOCK = "id,part,qty,kg\n1,cap,4,0.5\n2,rod,9,1.5\n3,nut,1,2\n"
+STOCK_ROWS = [(1, "cap", 4, 0.5), (2, "rod", 9, 1.5), (3, "nut", 1, 2)]
+
+
+@test(on=EVERY, cases={
+    "a total": (STOCK + "Total,,14,4.0\n", 1, "the total"),
+    "a total and notes": (STOCK + ",,,\n,Grand total:,14,\n,,,\nSource: the count of March,,,\n* in kg,,,", 3, "a note"),
+    "a total with decimal commas": (STOCK.replace(",", ";").replace(".", ",") + "Summe;;;4,00\r\n", 1, "the total"),
+    "a total in UTF-16": ((STOCK + "TOTAL,,14,\n").encode("utf-16"), 1, "the total"),
+    "a total in gzip": (gzip.compress((STOCK + "Sum,,14,\n").encode()), 1, "the total"),
+    "units": (STOCK.replace("\n", "\n,,pcs,kg\n", 1), 1, "a second line"),
+    "other names": (STOCK.replace("\n", "\nNr,Teil,Menge,Gewicht\n", 1), 1, "a second line"),
+    "a rule": (STOCK.replace("\n", "\n--,----,---,--\n", 1), 1, "a second line"),
+    "joined files": (STOCK.replace("2,rod", "id,part,qty,kg\r\n2,rod").replace("3,nut", "\ufeffid,part,qty,kg\n3,nut"), 2, "header again"),
+})
+def what_is_no_row_is_rejected_and_shapes_no_type(box, source, strays, words):
+    box.write("in.csv", source)
+    status = box.load(exit=1)
+    holds(status["said"], words, "stray_rows=skip or load")
+    same((status["rejected"], box.rows()), (strays, STOCK_ROWS))
+    same(box.gantry("reload", "in.csv", exit=1) and box.count(), 3)
+    same(box.load("stray_rows=skip", "--again")["rejected"], 0)
+    for setting in ("stray_rows=load", "empty_rows=load"):
+        same(box.load(setting, f"table={setting[:5]}")["rejected"], 0)
+    same(box.count("stray"), 3 + strays)
+
+
+test(check, cases={
+    "a firm called Total": case("", "firm,n\nShell,4\nEni,9\nTotal,7\n", None, tally=(3, 0, 0)),
+    "a total of a long file, in a table that would take it": case(
+        "create table t(part text, qty integer)", "part,qty\n" + "cap,2\n" * 50000 + "Total,100000\n", None, exit=1, tally=(50000, 1, 0)),
+    "unknown values in the first row": case("", "name,a,b\nAnn,unknown,unknown\n" + "Bo,1,2\nCy,3,4\nDi,5,6\n", None, tally=(4, 0, 0)),
+    "a sparse last row": case("", "name,town\nAnn Lee,Rome\n,\nBo Ray,\n", None, tally=(2, 0, 1)),
+})
+
+
+@test
+def a_resume_knows_the_strays(box):
+    box.write("in.csv", "part,qty\ncap,4\nrod\nnut,1\nTotal,5\n")
+    box.load("max_rejects=0", exit=3)
+    same(box.load("--resume", exit=1)["rejected"], 2)
+    same(box.rows(), [("cap", 4), ("nut", 1)])
+
 
 # A column's values, the type that it must get, and the values as text if they change.
 INFERRED = {
