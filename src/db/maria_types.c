@@ -6,6 +6,8 @@
 
 enum { MOST_DIGITS = 65, MOST_SCALE = 30, USUAL_DIGITS = 38, LONGEST_VARCHAR = 16000 };
 
+/* An enum or a set would take a number for the place of a member, and E or é for e. */
+#define EXACT_FIELD "CONVERT(" MARIA_FIELD " USING utf8mb4) COLLATE utf8mb4_bin"
 #define SECONDS "CAST(" MARIA_FIELD " AS DECIMAL(20, 6))"
 
 /* The server takes an instant only by way of its own zone's clock, which shows one hour twice. */
@@ -74,6 +76,18 @@ static void limit_integer(Span name, const char *declared, int bits, Type *type,
     }
 }
 
+/* True unless the field is a list of `members`, a bracketed list of strings that hold no comma. */
+static const char *test_for_strangers(const char *members, Arena *arena)
+{
+    const char *rest = "concat(',', replace(" EXACT_FIELD ", ',', ',,'), ',')";
+    for (Span list = {members + 1, strlen(members) - 2}; list.length > 0;) {
+        const Span member = span_cut(&list, ',');
+        rest =
+            arena_printf(arena, "replace(%s, concat(',', %.*s, ','), '')", rest, SPAN_ARGS(member));
+    }
+    return arena_printf(arena, "length(" MARIA_FIELD ") > 0 AND length(%s) > 0", rest);
+}
+
 DbColumn maria_column_of(const Maria *db, const char *name, const char *declared,
                          const char *comment, Arena *arena)
 {
@@ -94,13 +108,10 @@ DbColumn maria_column_of(const Maria *db, const char *name, const char *declared
     if (type->kind == TYPE_INTEGER) {
         limit_integer(base, declared, known_types[known].bits, type, detail);
     } else if (span_is(base, "enum") || span_is(base, "set")) {
-        /* It would take a number for the place of a member, and E or é for e. */
         detail->expression = arena_printf(
-            arena,
-            "IF(%s CONVERT(" MARIA_FIELD " USING utf8mb4) COLLATE utf8mb4_bin NOT IN %s,"
-            " concat('no member: ', " MARIA_FIELD "), " MARIA_FIELD ")",
-            span_is(base, "set") ? MARIA_FIELD " <> '' AND " MARIA_FIELD " NOT LIKE '%,%' AND" : "",
-            limits);
+            arena, "IF(%s, concat('no member: ', " MARIA_FIELD "), " MARIA_FIELD ")",
+            span_is(base, "set") ? test_for_strangers(limits, arena)
+                                 : arena_printf(arena, EXACT_FIELD " NOT IN %s", limits));
     } else if (type->kind == TYPE_BLOB) {
         /* binary(4) would pad a shorter value, which is made too long instead. */
         *detail = (MariaColumn){

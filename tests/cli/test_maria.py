@@ -28,7 +28,7 @@ VALUES = {
     "varchar(9) character set latin1": {"Größe": "Größe", "北": None},
     "varchar(9) character set ucs2": {"北": "北", "😀": None},
     "enum('b', '7', 'a')": {"a": "a", "7": "7", "1": None, "A": None, "c": None, '""': None},
-    "set('a', 'b')": {'"a,b"': "a,b", "3": None},
+    "set('a', 'b', 'it''s')": {'"a,b"': "a,b", "3": None, '"a,B"': None, '"a,,b"': None, '""': "", '"b,it\'s"': "b,it's"},
     "binary(2)": {"\\x4127": "A'", "\\x41": None},
     "json": {"[1]": "[1]", "[1": None, f"[{'7' * 30}]": None if maria_server.MYSQLD else f"[{'7' * 30}]"},
 }
@@ -44,7 +44,7 @@ def a_value_is_kept_or_rejected(box, kind, padding, spare):
     box.load("decimal_mark=point", exit=1)
     shown = "v + 0" if kind.startswith("bit") else "v"
     same(box.db.raw(f"select id, convert({shown}, char) from t order by id"),
-         [(i, VALUES[kind].get(field)) for i, field in enumerate(fields) if not field or VALUES[kind][field]])
+         [(i, VALUES[kind].get(field)) for i, field in enumerate(fields) if not field or VALUES[kind][field] is not None])
     box.gantry("extract", box.db.target, "out.csv", "table=t")
     box.db.raw("create table u like t")
     box.load("table=u", source="out.csv")
