@@ -62,10 +62,8 @@ bool path_same_file(const char *a, const char *b)
 {
     struct stat first;
     struct stat second;
-    const bool exists = stat(a, &first) == 0;
-    if (exists || stat(b, &second) == 0)
-        return exists && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-               first.st_ino == second.st_ino;
+    if (stat(a, &first) == 0 && stat(b, &second) == 0)
+        return first.st_dev == second.st_dev && first.st_ino == second.st_ino;
     Arena arena = {0};
     const bool same = strcmp(path_canonical(&arena, a), path_canonical(&arena, b)) == 0;
     arena_free(&arena);

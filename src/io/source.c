@@ -25,6 +25,13 @@ struct Unpacked {
     off_t stored_offset;
 };
 
+static void take_identity(Source *source, const struct stat *info)
+{
+    source->device = info->st_dev;
+    source->inode = info->st_ino;
+    source->mode = info->st_mode & 0777;
+}
+
 static bool open_pipe(Source *source, const struct stat *info, Error *error)
 {
     struct statfs system;
@@ -36,7 +43,7 @@ static bool open_pipe(Source *source, const struct stat *info, Error *error)
                             source_name(source));
     source->pipe = is_named ? PIPE_NAMED : PIPE_ANONYMOUS;
     source->size = UINT64_MAX;
-    source->mode = info->st_mode & 0777;
+    take_identity(source, info);
     /* A job that detaches lets go of descriptor 0. */
     source->fd = is_stdin ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : -1;
     return (is_stdin ? source->fd >= 0 : access(source->path, R_OK) == 0) ||
@@ -70,7 +77,7 @@ bool source_open(Source *source, const char *path, Error *error)
     source->stored_size = (uint64_t)info.st_size;
     source->size = source->compression ? 0 : source->stored_size;
     source->modified = info.st_mtim;
-    source->mode = info.st_mode & 0777;
+    take_identity(source, &info);
     posix_fadvise(source->fd, 0, 0, POSIX_FADV_SEQUENTIAL);
     return true;
 }

@@ -24,6 +24,8 @@ typedef struct {
     Compression compression;
     Unpacked *unpacked; /* where a reopened handle is in a compressed file */
     struct timespec modified;
+    dev_t device;
+    ino_t inode;
     unsigned mode; /* its permissions */
     PipeKind pipe;
     Spool *spool; /* a pipe's bytes, once its owner has set this */

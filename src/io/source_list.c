@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 
 #include <glob.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static bool add(SourceList *list, const char *path, Arena *arena, Error *error)
@@ -42,6 +43,18 @@ bool source_list_open(SourceList *list, const char *path, size_t literal, Arena 
         return add_matches(list, path, literal, arena, error);
     list->files = ARENA_NEW(arena, SourceFile, 1);
     return add(list, path, arena, error);
+}
+
+bool source_list_holds(const SourceList *list, const char *path)
+{
+    struct stat info;
+    if (stat(path, &info) != 0)
+        return false;
+    for (size_t i = 0; i < list->count; i++)
+        if (list->files[i].source.device == info.st_dev &&
+            list->files[i].source.inode == info.st_ino)
+            return true;
+    return false;
 }
 
 void source_list_close(SourceList *list)

@@ -6,7 +6,9 @@
 
 typedef struct {
     Source source; /* shelved if it came from a glob */
-    Hash hash;     /* for the owner to fill in */
+    /* For the owner to fill in. */
+    Hash hash;
+    const char *ledger_path;
 } SourceFile;
 
 typedef struct {
@@ -19,4 +21,5 @@ typedef struct {
  */
 bool source_list_open(SourceList *list, const char *path, size_t literal, Arena *arena,
                       Error *error);
+bool source_list_holds(const SourceList *list, const char *path);
 void source_list_close(SourceList *list);

@@ -109,9 +109,7 @@ static bool prepare_target(Array *array, Error *error)
     const Selection *selection = &survey->selection;
     bool ok = target_prepare(survey, error);
     for (size_t i = 0; ok && i < selection->step_count && survey->history.mode == RUN_AGAIN; i++)
-        ok = ledger_drop_path(&survey->ledger,
-                              survey_ledger_path(&selection->steps[i].file->source, &array->arena),
-                              error);
+        ok = ledger_drop_path(&survey->ledger, selection->steps[i].file->ledger_path, error);
     bool is_worth_it = false;
     for (const Step *step = selection->steps;
          ok && !is_worth_it && step < selection->steps + selection->step_count; step++) {

@@ -64,7 +64,8 @@ struct Attempt {
     Source source;
     Plan plan;
     LedgerEntry entry;
-    const char *err_file;  /* in full; empty in a dry run */
+    const char *err_file; /* in full; empty in a dry run */
+    size_t err_group;
     uint64_t bytes_before; /* of the load's earlier files */
     size_t stream_count;
     Batch

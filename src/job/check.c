@@ -28,9 +28,11 @@ bool check_open_sources(Task *task, Error *error)
     if (!source_list_open(&task->sources, source->text, source->folder_length, &task->job->arena,
                           error))
         return false;
-    for (size_t i = 0; i < task->sources.count; i++)
-        if (path_same_file(task->sources.files[i].source.path, target))
-            return error_refuse(error, "%s is both the source and the target", target);
+    if (source_list_holds(&task->sources, target))
+        return error_refuse(error, "%s is both the source and the target", target);
+    for (SourceFile *file = task->sources.files; file < task->sources.files + task->sources.count;
+         file++)
+        file->ledger_path = survey_ledger_path(&file->source, &task->findings);
     task->status->pipe = task_pipe(task);
     return feed_check(task, error);
 }

@@ -166,6 +166,7 @@ static bool try_load(Task *task, Hindsight *hindsight, Error *error)
     attempt->task = task;
     attempt->hindsight = hindsight;
     attempt->stream_count = 1;
+    attempt->err_file = "";
     attempt->survey.runs_plugin = true;
     pthread_mutex_init(&attempt->lock, NULL);
     pthread_mutex_init(&attempt->journal_lock, NULL);

@@ -92,7 +92,7 @@ static LedgerEntry entry_for(const Attempt *attempt, const Step *step, Arena *ar
         .load_id = attempt->load_id,
         .run = attempt->task->job->folder.id,
         .file = step->number,
-        .source_path = survey_ledger_path(&attempt->source, arena),
+        .source_path = step->file->ledger_path,
         .source_hash = step->file->hash.hex,
         .source_size = attempt->source.pipe ? 0 : attempt->source.size,
         .first_record = arena_strdup(arena, layout->first_record.hex),
@@ -176,12 +176,13 @@ bool pass_run(Attempt *attempt, const Step *step, Arena *arena, Error *error)
     if (attempt->task->feed)
         begin_pipe(attempt, step, arena);
     batch_show(attempt->batches[0]);
-    attempt->err_file = "";
     if (attempt->files) {
         const size_t group = status_files_add_source(attempt->files, step->number,
                                                      &step->file->source, &attempt->plan);
-        attempt->err_file =
-            path_canonical(arena, status_output_path(attempt->task, STATUS_ERR, group, arena));
+        if (!attempt->err_file[0] || group != attempt->err_group)
+            attempt->err_file = path_canonical(
+                &attempt->arena, status_output_path(attempt->task, STATUS_ERR, group, arena));
+        attempt->err_group = group;
         /* Unless earlier files are still in the open transaction. */
         if ((step->resumes || step == survey->selection.steps) &&
             !status_files_advance(attempt->files, (Place){step->number, from}, error))

@@ -118,5 +118,5 @@ bool reload_settle(Attempt *attempt, bool finished, Error *error)
            write_remainder(attempt, reached, rejected, error) &&
            load_state_name_successor(&task->state, inode, error) &&
            err_file_publish(&task->err_file, error) &&
-           ledger_drop_path(ledger, survey_ledger_path(&source->source, &attempt->arena), error);
+           ledger_drop_path(ledger, source->ledger_path, error);
 }

@@ -36,14 +36,10 @@ static bool refuse_busy(const char *path, Error *error)
 
 bool status_output_is_input(const Job *job, const char *path)
 {
-    const bool exists = access(path, F_OK) == 0;
-    for (const Task *task = job->tasks; task < job->tasks + job->status.task_count; task++) {
-        for (size_t i = 0; exists && i < task->sources.count; i++)
-            if (path_same_file(path, task->sources.files[i].source.path))
-                return true;
-        if (path_same_file(path, task_option(task, OPTION_TARGET)->text))
+    for (const Task *task = job->tasks; task < job->tasks + job->status.task_count; task++)
+        if (source_list_holds(&task->sources, path) ||
+            path_same_file(path, task_option(task, OPTION_TARGET)->text))
             return true;
-    }
     return false;
 }
 

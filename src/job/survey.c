@@ -125,7 +125,7 @@ static bool read_history(Survey *survey, Arena *arena, Error *error)
     if (!ledger_find(&survey->ledger, only ? only->hash.hex : NULL,
                      !only               ? NULL
                      : only->source.pipe ? ""
-                                         : survey_ledger_path(&only->source, arena),
+                                         : only->ledger_path,
                      arena, &entries, &count, error) ||
         !db_table_is_empty(survey->ledger.db, survey->table, &history->table_empty, error))
         return false;
@@ -214,8 +214,7 @@ static bool plan_file(Survey *survey, const Step *step, const Source *source, Ar
     const TaskSettings *settings = survey->task->settings;
     Layout layout;
     if (!read_layout(survey, step, source, arena, &layout, error) ||
-        !resume_check(&survey->history, step, survey_ledger_path(source, arena),
-                      layout.first_record.hex, error))
+        !resume_check(&survey->history, step, layout.first_record.hex, error))
         return false;
     *plan = (Plan){.layout = layout, .table = survey->table};
     if (survey_is_finished(survey, step) &&

@@ -219,12 +219,11 @@ static bool check_against(const History *history, const Step *step, const Ledger
            refuse_repeat(history, entry, source, same_content, error);
 }
 
-bool resume_check(const History *history, const Step *step, const char *path,
-                  const char *first_record, Error *error)
+bool resume_check(const History *history, const Step *step, const char *first_record, Error *error)
 {
     if (step->resumes || history->mode == RUN_AGAIN)
         return true;
-    const Index same_path = index_find(history->by_path, path);
+    const Index same_path = index_find(history->by_path, step->file->ledger_path);
     const LedgerEntry *own = step->entry;
     for (size_t i = 0, checked = 0; own || i < same_path.count; checked++) {
         const LedgerEntry *next =

@@ -43,7 +43,5 @@ void resume_remember(History *history, const LedgerEntry *entries, size_t count,
 /* The newest load of any of the sources; NULL if there is none. */
 const char *resume_latest_load(const History *history);
 bool resume_select(const History *history, Arena *arena, Selection *selection, Error *error);
-/* Refuses a file whose loading would double rows. `path` and `first_record` are as in the ledger.
- */
-bool resume_check(const History *history, const Step *step, const char *path,
-                  const char *first_record, Error *error);
+/* Refuses a file whose loading would double rows. `first_record` is as in the ledger. */
+bool resume_check(const History *history, const Step *step, const char *first_record, Error *error);
