@@ -90,7 +90,8 @@ libgantry_a_SOURCES = \
 	src/job/pacer.h src/job/pass.c src/job/pass.h src/job/pipeline.c src/job/pipeline.h \
 	src/job/plugin.c src/job/plugin.h src/job/provenance.c src/job/provenance.h \
 	src/job/recovery.c src/job/recovery.h src/job/reload.c src/job/reload.h src/job/retry.c \
-	src/job/retry.h src/job/slice.c src/job/slice.h src/job/slurm.c src/job/slurm.h \
+	src/job/retry.h src/job/scout.c src/job/scout.h \
+	src/job/slice.c src/job/slice.h src/job/slurm.c src/job/slurm.h \
 	src/job/status_files.c src/job/status_files.h src/job/status_output.c \
 	src/job/status_output.h src/job/steer.c src/job/steer.h src/job/stream.c \
 	src/job/stream.h src/job/studies.c src/job/studies.h \

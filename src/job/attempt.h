@@ -61,8 +61,8 @@ struct Attempt {
     StatusFiles *files; /* NULL in a dry run, and when there is nothing to load */
 
     /* The present file. */
-    Source source;
-    Plan plan;
+    const Source *source;
+    const Plan *plan; /* NULL before the first */
     LedgerEntry entry;
     const char *err_file; /* in full; empty in a dry run */
     size_t err_group;

@@ -82,7 +82,7 @@ static void describe_source(Batch *batch, const Reject *reject, const Orders *or
     const bool in_err_file = orders->files_on[STATUS_ERR] || attempt->task->reload;
     const JournalSource source = {span_of(reject->source),
                                   span_of(in_err_file ? attempt->err_file : ""),
-                                  span_of(attempt->entry.layout), attempt->plan.layout.header};
+                                  span_of(attempt->entry.layout), attempt->plan->layout.header};
     journal_encode_source(reject->file, &source, &batch->unjournaled);
     batch->journaled_source = reject->source;
 }
@@ -100,7 +100,7 @@ bool batch_add_unloaded(Batch *batch, const Reject *reject, const Orders *orders
         batch, reject->partition,
         (Counts){.rejected = rejects, .skipped = !rejects && reject->code != FAULT_FRAME});
     batch->records++;
-    const Reject traced = reject_traced(&batch->attempt->plan.format, reject);
+    const Reject traced = reject_traced(&batch->attempt->plan->format, reject);
     if (batch->unjournaled.length == 0 || batch->journaled_source != traced.source)
         describe_source(batch, &traced, orders);
     journal_encode(&traced, &batch->unjournaled);
@@ -110,7 +110,7 @@ bool batch_add_unloaded(Batch *batch, const Reject *reject, const Orders *orders
 
 bool batch_note_obstacle(Batch *batch, const Reject *reject, const Orders *orders, Error *error)
 {
-    Reject obstacle = reject_traced(&batch->attempt->plan.format, reject);
+    Reject obstacle = reject_traced(&batch->attempt->plan->format, reject);
     obstacle.code = (Fault)JOURNAL_OBSTACLE;
     describe_source(batch, &obstacle, orders);
     journal_encode(&obstacle, &batch->unjournaled);
@@ -167,7 +167,7 @@ static bool advance_ledger(Batch *batch, Error *error)
 bool batch_record(Batch *batch, Error *error)
 {
     return write_journal(batch, false, error) &&
-           source_check_unchanged(&batch->attempt->source, error) && advance_ledger(batch, error);
+           source_check_unchanged(batch->attempt->source, error) && advance_ledger(batch, error);
 }
 
 /* Moves the transaction's counts to the committed ones, or drops them. */

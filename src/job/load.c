@@ -65,7 +65,7 @@ static bool move_sequences(Attempt *attempt, Error *error)
 {
     Db *db = attempt->db;
     Buffer notes = {0};
-    DbShape shape = attempt->plan.shape;
+    DbShape shape = attempt->plan->shape;
     /* The files of a glob need not all have the same columns. */
     if (attempt->survey.selection.step_count > 1 && shape.table) {
         shape.column_count = shape.table->column_count;
@@ -111,8 +111,7 @@ static bool end_load(Attempt *attempt, Error *error)
            batch_commit_last(batch, error);
 }
 
-/* `arena` holds the plan of the present file. */
-static bool load_files(Attempt *attempt, Arena *arena, Error *error)
+static bool load_files(Attempt *attempt, Scout *scout, Error *error)
 {
     const Selection *selection = &attempt->survey.selection;
     const bool done = selection->resumed && selection->resumed->done;
@@ -123,16 +122,16 @@ static bool load_files(Attempt *attempt, Arena *arena, Error *error)
         if (i > 0 && !(batch_record(batch, error) &&
                        (clock_now() < batch_deadline(batch) || batch_commit(batch, error))))
             return false;
-        attempt->bytes_before += i > 0 ? attempt->source.size : 0;
+        attempt->bytes_before += i > 0 ? attempt->source->size : 0;
         attempt->entry = (LedgerEntry){0};
-        arena_reset(arena);
-        if (!pass_run(attempt, &selection->steps[i], arena, error))
+        ScoutedFile *file = scout_next(scout, error);
+        if (!file || !pass_run(attempt, file, error))
             return false;
     }
     return done || end_load(attempt, error);
 }
 
-static bool end_attempt(Attempt *attempt, bool ok, Error *error)
+static bool end_attempt(Attempt *attempt, Scout *scout, bool ok, Error *error)
 {
     if (attempt->batches[0])
         batch_roll_back(attempt->batches[0], !ok && !error->transient);
@@ -148,15 +147,15 @@ static bool end_attempt(Attempt *attempt, bool ok, Error *error)
         ok = false;
     }
     const bool stopped = !ok && (error->code == EXIT_STOPPED || error->code == EXIT_REJECT_LIMIT);
-    if (attempt->task->err_file.path && attempt->plan.table && (ok || stopped) &&
+    if (attempt->task->err_file.path && attempt->plan && (ok || stopped) &&
         !reload_settle(attempt, ok, &closing)) {
         *error = closing;
         ok = false;
     }
+    scout_free(scout);
     db_free_rows(&attempt->survey.ledger.held);
     db_close(attempt->db);
     journal_close(&attempt->journal);
-    source_shelve(&attempt->source);
     return ok;
 }
 
@@ -170,15 +169,14 @@ static bool try_load(Task *task, Hindsight *hindsight, Error *error)
     attempt->survey.runs_plugin = true;
     pthread_mutex_init(&attempt->lock, NULL);
     pthread_mutex_init(&attempt->journal_lock, NULL);
-    Arena plan = {0};
+    Scout *scout = scout_new(attempt);
     attempt->db = task_connect(task, attempt_is_dry(attempt) ? DB_INSPECT : DB_WRITE, error);
     const bool loaded =
-        attempt->db && begin_load(attempt, error) && load_files(attempt, &plan, error);
+        attempt->db && begin_load(attempt, error) && load_files(attempt, scout, error);
     hindsight->told |= attempt->batches[0] != NULL;
-    const bool ok = end_attempt(attempt, loaded, error);
+    const bool ok = end_attempt(attempt, scout, loaded, error);
     pthread_mutex_destroy(&attempt->journal_lock);
     pthread_mutex_destroy(&attempt->lock);
-    arena_free(&plan);
     arena_free(&attempt->arena);
     free(attempt);
     return ok;

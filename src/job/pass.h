@@ -1,7 +1,7 @@
 /* One file's part in a load: its plan, its entry in the ledger, and its streams. */
 #pragma once
 
-#include "job/attempt.h"
+#include "job/scout.h"
 
 /* Leaves the first stream's transaction open if it can, and the file open until the next call. */
-bool pass_run(Attempt *attempt, const Step *step, Arena *arena, Error *error);
+bool pass_run(Attempt *attempt, ScoutedFile *file, Error *error);

@@ -213,7 +213,7 @@ static Value *new_rows(const Pipeline *pipeline)
         NULL, pipeline->rows_at_once * pipeline->plan->format.column_count + 1, sizeof(Value)));
 }
 
-static void *work(void *context)
+static void *keep_working(void *context)
 {
     Value *rows = new_rows(context);
     while (work_once(context, rows)) {
@@ -232,20 +232,22 @@ static bool prepare_at_once(Pipeline *pipeline)
     return pipeline->ended;
 }
 
-Pipeline *pipeline_start(const Attempt *attempt, Position from)
+Pipeline *pipeline_start(const Attempt *attempt, PipelineWork work)
 {
     Pipeline *pipeline = memory_zeroed(1, sizeof *pipeline);
-    const RowFormat *format = &attempt->plan.format;
+    const RowFormat *format = &work.plan->format;
     const size_t first = attempt->task->range.first;
-    pipeline->plan = &attempt->plan;
+    pipeline->plan = work.plan;
     pipeline->driver = attempt_is_dry(attempt) ? NULL : attempt->db->driver;
-    pipeline->stream_count = attempt->stream_count;
-    for (size_t i = 0; i < attempt->entry.partition_count; i++) {
-        const bool own = i >= first && i < attempt_end_partition(attempt);
-        pipeline->stream_of[i] = (uint8_t)(own ? (i - first) % attempt->stream_count : 0);
-        pipeline->first_offset[i] = own ? attempt->entry.partitions[i].next.offset : UINT64_MAX;
+    pipeline->stream_count = work.stream_count;
+    for (size_t i = 0; i < work.plan->layout.choice.partitioning.count; i++) {
+        const bool own = i >= first && i < attempt->task->range.end;
+        pipeline->stream_of[i] = (uint8_t)(own ? (i - first) % work.stream_count : 0);
+        pipeline->first_offset[i] = !own               ? UINT64_MAX
+                                    : work.checkpoints ? work.checkpoints[i].next.offset
+                                                       : 0;
     }
-    pipeline->reader = reader_start(&attempt->source, &format->dialect, from, format->max_record,
+    pipeline->reader = reader_start(work.source, &format->dialect, work.from, format->max_record,
                                     format->column_count);
     pipeline->reader.waiter = (Waiter){goes_on, pipeline};
     pipeline->framing = attempt->task->feed ? &attempt->task->feed->framing : NULL;
@@ -266,15 +268,15 @@ Pipeline *pipeline_start(const Attempt *attempt, Position from)
     /* Writing needs a core of its own. */
     const size_t cores = MAX(thread_core_count() - (pipeline->driver != NULL), 1);
     const uint64_t blocks =
-        (attempt->source.size - from.offset) / pipeline->reader.scanner.block_bytes + 1;
-    if (blocks == 1 && !attempt->source.compression && !pipeline->transform &&
+        (work.source->size - work.from.offset) / pipeline->reader.scanner.block_bytes + 1;
+    if (blocks == 1 && !work.source->compression && !pipeline->transform &&
         prepare_at_once(pipeline))
         return pipeline;
     /* A plug-in's calls come one at a time, in source order. */
     pipeline->worker_count =
         pipeline->transform ? 1 : (size_t)MIN(MIN(cores, MOST_WORKERS), blocks);
     for (size_t i = 0; i < pipeline->worker_count; i++)
-        pipeline->workers[i] = thread_start(work, pipeline);
+        pipeline->workers[i] = thread_start(keep_working, pipeline);
     return pipeline;
 }
 

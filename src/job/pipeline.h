@@ -19,9 +19,16 @@ typedef enum {
     PIPELINE_FAILED,
 } PipelineAnswer;
 
-/* For the attempt's present file, from `from`. It leaves out what the ledger's entry counts by now.
- */
-Pipeline *pipeline_start(const Attempt *attempt, Position from);
+typedef struct {
+    const Source *source;
+    const Plan *plan;
+    Position from;
+    const Checkpoint *checkpoints; /* by partition: what lies before is left out. May be NULL */
+    size_t stream_count;
+} PipelineWork;
+
+/* Borrows the source and the plan. */
+Pipeline *pipeline_start(const Attempt *attempt, PipelineWork work);
 /* Gives back the stream's previous parcel, and waits for its next until `deadline`. */
 PipelineAnswer pipeline_next(Pipeline *pipeline, size_t stream, double deadline,
                              const Block **block, const Lane **lane, Error *error);

@@ -74,7 +74,7 @@ static bool write_remainder(Attempt *attempt, Position reached, uint64_t rejecte
 {
     const Task *task = attempt->task;
     const ErrFile *file = &task->err_file;
-    const Span header = attempt->plan.layout.header;
+    const Span header = attempt->plan->layout.header;
     JournalReader journal;
     uint64_t kept = 0;
     if (journal_reader_open(&journal, load_state_journal(&task->state, &attempt->arena))) {

@@ -37,7 +37,7 @@ static uint64_t rejects_allowed(const Slicer *slicer)
 {
     Attempt *attempt = slicer->batch->attempt;
     const OptionValue *limit = &slicer->orders->max_rejects;
-    const PipeKind pipe = attempt->source.pipe;
+    const PipeKind pipe = attempt->source->pipe;
     /* A percentage of an unknown total can be judged only at the end. */
     if (!slicer->batch->db || (pipe == PIPE_ANONYMOUS && limit->unit == UNIT_PERCENT))
         return UINT64_MAX;
@@ -72,7 +72,7 @@ Slice slice_measure(const Slicer *slicer, double most_cost)
         last = (size_t)MIN(last, slicer->next + (orders->commit_rows - batch->records));
     if (orders->max_rejects.unit == UNIT_PERCENT &&
         (batch->attempt->read < LIMIT_RECORDS_TO_ESTIMATE ||
-         batch->attempt->source.pipe == PIPE_NAMED))
+         batch->attempt->source->pipe == PIPE_NAMED))
         last = MIN(last, slicer->next + LIMIT_RECORDS_TO_ESTIMATE);
     const size_t window = batch->attempt->hindsight->one_by_one ? 1
                           : slicer->window                      ? slicer->window
@@ -96,17 +96,17 @@ Slice slice_measure(const Slicer *slicer, double most_cost)
 static Reject describe_next(Slicer *slicer, const DbRefusal *refusal)
 {
     const Attempt *attempt = slicer->batch->attempt;
-    const RowFormat *format = &attempt->plan.format;
+    const RowFormat *format = &attempt->plan->format;
     const size_t record = slicer->lane->records[slicer->next];
     const bool skips =
-        refusal && refusal->code == FAULT_DUPLICATE && attempt->plan.skips_duplicates;
+        refusal && refusal->code == FAULT_DUPLICATE && attempt->plan->skips_duplicates;
     arena_reset(&slicer->scratch);
     Reject reject = refusal ? reject_of_refusal(format, slicer->block, record,
                                                 skips ? FAULT_DISCARDED : refusal->code,
                                                 refusal->column, refusal->reason, &slicer->scratch)
                             : reject_explain(format, slicer->block, record, &slicer->scratch);
     reject.file = attempt->entry.file;
-    reject.source = attempt->source.path;
+    reject.source = attempt->source->path;
     return reject;
 }
 
@@ -249,7 +249,7 @@ static void adjust_window(Slicer *slicer, const DbWrite *write, double seconds)
 bool slice_write(Slicer *slicer, Slice slice, Error *error)
 {
     Batch *batch = slicer->batch;
-    const Plan *plan = &batch->attempt->plan;
+    const Plan *plan = batch->attempt->plan;
     const uint64_t allowed = rejects_allowed(slicer);
     if (slice.end == slicer->next) {
         const Reject reject = describe_next(slicer, NULL);

@@ -135,7 +135,7 @@ static bool keep_time(Stream *stream, Error *error)
     /* The last batch is left for the caller to mark the load as done in. */
     const bool due = batch_is_full(batch, &stream->orders) || now >= batch_deadline(batch);
     const bool last =
-        batch->next.offset == stream->attempt->source.size && stream->attempt->stream_count == 1;
+        batch->next.offset == stream->attempt->source->size && stream->attempt->stream_count == 1;
     return !due || last || commit(stream, error);
 }
 
@@ -216,11 +216,10 @@ static int gravity(const Error *error)
                                               : 3;
 }
 
-bool stream_run_all(Attempt *attempt, Position from, Error *error)
+bool stream_run_all(Attempt *attempt, Pipeline *pipeline, Error *error)
 {
     const size_t count = attempt->stream_count;
     Stream *streams = memory_zeroed(count, sizeof *streams);
-    Pipeline *pipeline = pipeline_start(attempt, from);
     for (size_t i = count; i-- > 0;) {
         Stream *stream = &streams[i];
         *stream = (Stream){.attempt = attempt,

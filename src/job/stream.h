@@ -3,9 +3,10 @@
 #pragma once
 
 #include "job/batch.h"
+#include "job/pipeline.h"
 
 /*
- * Runs `attempt->stream_count` streams from `from` to the end of the present file. A lone stream
- * leaves its last transaction open. After a failure, so may the first of several.
+ * Runs `attempt->stream_count` streams to the end of the present file, and stops its pipeline. A
+ * lone stream leaves its last transaction open. After a failure, so may the first of several.
  */
-bool stream_run_all(Attempt *attempt, Position from, Error *error);
+bool stream_run_all(Attempt *attempt, Pipeline *pipeline, Error *error);

@@ -1,4 +1,5 @@
 """What a run does about a file that has been loaded before."""
+import gzip
 import shutil
 
 from databases import EVERY
@@ -92,3 +93,24 @@ def a_resume_needs_only_the_ledger(box):
     shutil.rmtree(box.folder / "state")
     holds(box.load("--resume", "ledger=progress", exit=1)["said"], "journal is gone")
     same((box.count(), box.read("in.csv.ERR"), box.count("progress")), (4, "id,n\n2,bad\n4,bad\n", 8))
+
+
+@test(on=EVERY)
+def a_glob_of_many_files_is_remembered_file_by_file(box):
+    box.db.script("create table t(id integer, n integer, file text)")
+    expected = []
+    for number in range(300):
+        rows = [(number * 100000 + i, i, f"{number:03}.csv") for i in range(20000 if number == 150 else number % 7 + 1)]
+        text = ("id,n\n" + "".join(f"{id},{n}\n" for id, n, _ in rows) if number % 2 else
+                "n;id\n" + "".join(f"{n};{id}\n" for id, n, _ in rows)).encode()
+        box.write(f"in/{number:03}.csv", gzip.compress(text) if number % 50 == 9 else text)
+        expected += rows
+    box.write("in/300.csv", box.read("in/000.csv"))
+    box.write("in/280a.csv", "id,other\n1,1\n")
+    holds(box.load("file.value=$file", source="in/*.csv", exit=2)["said"], "280a.csv")
+    box.write("in/280a.csv", "id,n\nbad,1\n")
+    box.load("file.value=$file", "max_rejects=0", source="in/*.csv", exit=3)
+    same(counts(box.load("file.value=$file", "--resume", source="in/*.csv", exit=1)), (len(expected), 1, 0))
+    box.write("in/100a.csv", "id,n\n-1,1\n")
+    same(counts(box.load("file.value=$file", source="in/*.csv")), (1, 0, 0))
+    same(box.rows(), [(-1, 1, "100a.csv"), *expected])

@@ -128,3 +128,15 @@ def the_database_cannot_grow(box, commit):
     same(box.rows("pragma integrity_check"), [("ok",)])
     box.load(*settings, "--resume", exit=1)
     same((box.rows(), box.read("in.csv.ERR")), (rows, rejected))
+
+
+@test
+def a_sync_that_fails_behind_the_writer_fails_the_load(box):
+    box.write("in.csv", "id,body\n" + "".join(f"{i},{'x' * 200}\n" for i in range(100000)))
+    box.db.script("create table t(id integer, body text)")
+    tracer = ["strace", "-f", "-qq", "-o", "trace", "-P", "target.db", "-e", "trace=fdatasync", "-e", "inject=fdatasync:error=EIO:when=2"]
+    done = box.gantry(*box.load_words("commit=task"), exit=None, under=tracer, env=NO_LEAK_CHECK)
+    # On a busy machine, the thread may never get to its second sync.
+    same((done.returncode, box.count()), (4, 0) if "INJECTED" in box.read("trace") else (0, 100000))
+    box.load("--resume")
+    same(box.rows("select count(*), count(distinct id) from t"), [(100000, 100000)])
