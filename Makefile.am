@@ -84,7 +84,8 @@ libgantry_a_SOURCES = \
 	src/job/attempt.h src/job/batch.c src/job/batch.h src/job/check.c src/job/check.h \
 	src/job/extract.c src/job/extract.h src/job/extract_check.c src/job/extract_files.c \
 	src/job/extract_files.h src/job/feed.c src/job/feed.h src/job/feed_begin.c \
-	src/job/fetcher.c src/job/fetcher.h src/job/follower.c src/job/follower.h src/job/job.c \
+	src/job/fetcher.c src/job/fetcher.h src/job/follower.c src/job/follower.h \
+	src/job/identity.c src/job/identity.h src/job/job.c \
 	src/job/job.h src/job/lane.c src/job/lane.h src/job/limit.c src/job/limit.h \
 	src/job/load.c src/job/load.h src/job/monitor.c src/job/monitor.h src/job/pacer.c \
 	src/job/pacer.h src/job/pass.c src/job/pass.h src/job/pipeline.c src/job/pipeline.h \
@@ -109,7 +110,7 @@ postgres_sources = \
 	src/db/postgres_refusal.c src/db/postgres_wait.c src/db/postgres_write.c
 mysql_sources = \
 	src/db/maria.c src/db/maria.h src/db/maria_bulk.c src/db/maria_connect.c src/db/maria_describe.c \
-	src/db/maria_encode.c src/db/maria_read.c src/db/maria_refusal.c src/db/maria_script.c \
+	src/db/maria_encode.c src/db/maria_ids.c src/db/maria_read.c src/db/maria_refusal.c src/db/maria_script.c \
 	src/db/maria_types.c src/db/maria_watch.c src/db/maria_write.c
 if WITH_POSTGRES
 libgantry_a_SOURCES += $(postgres_sources)

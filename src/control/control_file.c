@@ -246,6 +246,7 @@ void control_file_parse(Span text, const char *path, Settings *settings, Diagnos
     const char *extension = strrchr(path, '.');
     const bool is_ini = extension && strcasecmp(extension, ".ini") == 0;
     settings_init(settings, is_ini ? path_stem(&parser.arena, path) : path_name(path));
+    settings->path = arena_strdup(&settings->arena, path);
     settings->folder = path_folder(&settings->arena, path);
 
     Ini ini = {0};

@@ -131,6 +131,7 @@ typedef struct {
     const Zone *zone; /* once the settings are finished */
     double amount;    /* a limit, a rate per second, or seconds */
     Unit unit;
+    const char *file;     /* that SQL was read from; else NULL */
     size_t folder_length; /* how much of a path is the control file's folder */
 } OptionValue;
 

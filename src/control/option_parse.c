@@ -212,7 +212,7 @@ static const char *resolve(const char *path, const char *folder, Arena *arena)
 
 static bool read_sql_file(const char *folder, Arena *arena, OptionValue *value, Error *error)
 {
-    const char *path = resolve(value->text + 1, folder, arena);
+    const char *path = value->file = resolve(value->text + 1, folder, arena);
     Buffer sql = {0};
     bool ok =
         file_read(path, LONGEST_SQL_FILE, &sql) || error_refuse(error, "cannot read %s: %m", path);

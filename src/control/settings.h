@@ -20,11 +20,13 @@ typedef struct {
     OptionValue values[OPTION_COUNT];
     ColumnSettings **columns;
     size_t column_count, column_capacity;
+    const Zone *target_zone; /* where the check has found a need for it; else NULL */
 } TaskSettings;
 
 typedef struct {
     Arena arena;
-    const char *folder; /* of the control file; empty without one */
+    const char *path;   /* of the control file; NULL without one */
+    const char *folder; /* likewise; empty without one */
     OptionValue values[OPTION_COUNT];
     TaskSettings **tasks;
     size_t task_count, task_capacity;

@@ -28,6 +28,7 @@ typedef struct DbDriver DbDriver;
 typedef struct {
     const DbDriver *driver;
     const char *identity; /* the same for every spelling of the target, and free of passwords */
+    const char *zone;     /* if it would shift a time that the clocks there skipped; else NULL */
     bool stores_utf16;    /* known once a table has been described */
     Waiter lock_waiter;   /* asked while another client holds a lock */
     Waiter work_waiter;   /* asked during a long statement; a no cancels it */

@@ -66,6 +66,8 @@ static bool write_all(Db *db, const DbShape *shape, const Buffer *rows, const si
         DbWrite write = {rows->data, starts + done, count - done, .left_out = left_out};
         if (!db->driver->write(db, shape, &write, error))
             return false;
+        if (write.refusal.code == FAULT_DUPLICATE)
+            return error_fail(error, "another run has meanwhile loaded one of these files");
         if (write.refusal.code || memchr(left_out, true, write.count))
             return error_fail(error, "%s", (write.refusal.code ? write.refusal : write.why).reason);
         done += write.settled;

@@ -147,11 +147,15 @@ bool ledger_find(const Ledger *ledger, const char *source_hash, const char *sour
                  Arena *arena, LedgerEntry **entries, size_t *count, Error *error)
 {
     DbResult rows;
+    const char *path = source_path ? source_path : "";
     if (!db_query_own(
             ledger->db, &ledger->store,
-            source_hash ? FIND_SQL " AND (source_hash = ? OR source_path = ?) ORDER BY source_hash"
+            source_hash ? FIND_SQL
+                " AND (source_hash = ? OR source_path IN (?, ?, ?, ?)) ORDER BY source_hash"
                         : FIND_SQL " ORDER BY source_hash",
-            DB_PARAMETERS(ledger->table->identity, ledger->operation, source_hash, source_path),
+            DB_PARAMETERS(ledger->table->identity, ledger->operation, source_hash, path,
+                          arena_join(arena, path, ".", "gz"), arena_join(arena, path, ".", "zst"),
+                          arena_join(arena, path, ".", "xz")),
             arena, &rows, error))
         return false;
     LedgerEntry *found = *entries = ARENA_NEW(arena, LedgerEntry, rows.row_count);

@@ -63,7 +63,8 @@ Position ledger_lowest(const Ledger *ledger, const LedgerEntry *entry);
 const char *ledger_create_sql(const Ledger *ledger, Arena *arena);
 
 bool ledger_create(Ledger *ledger, Error *error);
-/* The entries with this content or this path, or with no hash all of the table's. Newest first. */
+/* The entries with this content or this path, compressed or not; with no hash, all of the table's.
+ * Newest first. */
 bool ledger_find(const Ledger *ledger, const char *source_hash, const char *source_path,
                  Arena *arena, LedgerEntry **entries, size_t *count, Error *error);
 /* Removes the range's rows for this content, or those of `every_range`. */

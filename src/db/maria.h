@@ -30,6 +30,7 @@ typedef enum {
 typedef struct {
     Form form;
     const char *expression; /* that makes the column's value of the field; NULL for itself */
+    bool is_counter;        /* AUTO_INCREMENT */
 } MariaColumn;
 
 typedef struct Watch Watch;
@@ -55,6 +56,13 @@ typedef struct {
     Buffer sql;
     Reading *reading;
 } Maria;
+
+/* What rows ask of a table's AUTO_INCREMENT. */
+typedef enum {
+    IDS_GIVEN, /* or it has none */
+    IDS_GENERATED,
+    IDS_ONE_BY_ONE, /* they are scarce, or given and generated ones take turns */
+} MariaIds;
 
 /* Of rows that were sent together. */
 typedef struct {
@@ -107,10 +115,15 @@ bool maria_has_expression(const DbShape *shape, size_t column);
 Span maria_take_field(const char **cursor, Arena *arena);
 /* Up to the first value. */
 void maria_add_insert(Buffer *sql, const DbShape *shape);
-bool maria_bulk_suits(const Maria *db, const DbShape *shape, const DbWrite *write);
+/* How many of the rows one statement can take as arrays. May be 0. */
+size_t maria_bulk_room(const Maria *db, const DbShape *shape, const DbWrite *write);
 /* Unless the outcome is clean, the caller must undo it. */
 MariaOutcome maria_bulk_insert(Maria *db, const DbShape *shape, const DbWrite *write);
 void maria_bulk_end(Maria *db);
+/* Lowers the write's count to the rows that are alike in this. */
+MariaIds maria_judge_ids(const DbShape *shape, DbWrite *write);
+/* The most rows up to `count` for which a statement of unknown length reserves no spare id. */
+size_t maria_count_without_gap(size_t count);
 bool maria_write(Db *db, const DbShape *shape, DbWrite *write, Error *error);
 /* False if the error is not about a row. Else sets `*row` to the one it names, from 1, or 0. */
 bool maria_describe_refusal(unsigned code, const char *state, const char *message,

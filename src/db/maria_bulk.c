@@ -9,14 +9,16 @@
 
 enum { MOST_VALUES = 32 * 1024, MOST_BYTES = 512 * 1024, VALUE_OVERHEAD_BYTES = 10 };
 
-bool maria_bulk_suits(const Maria *db, const DbShape *shape, const DbWrite *write)
+size_t maria_bulk_room(const Maria *db, const DbShape *shape, const DbWrite *write)
 {
-    bool suits = db->can_bulk;
+    bool suits = db->can_bulk && db->most_bytes > MOST_BYTES + MOST_VALUES * VALUE_OVERHEAD_BYTES;
     for (size_t i = 0; suits && i < shape->column_count; i++)
         suits = !maria_has_expression(shape, i);
-    for (size_t i = 0; suits && i < write->count; i++)
-        suits = write->starts[i + 1] - write->starts[i] <= MOST_BYTES;
-    return suits && db->most_bytes > MOST_BYTES + MOST_VALUES * VALUE_OVERHEAD_BYTES;
+    const size_t most = suits ? MIN(write->count, MOST_VALUES / shape->column_count) : 0;
+    size_t count = 0;
+    while (count < most && write->starts[count + 1] - write->starts[0] <= MOST_BYTES)
+        count++;
+    return count;
 }
 
 /* The files of a glob mostly have the same statement. */
@@ -37,16 +39,16 @@ static bool prepare(Maria *db, const DbShape *shape)
     return true;
 }
 
-static MYSQL_BIND *bind_rows(const DbShape *shape, const DbWrite *write, size_t first, size_t count,
-                             Arena *arena)
+static MYSQL_BIND *bind_rows(const DbShape *shape, const DbWrite *write, Arena *arena)
 {
     const size_t width = shape->column_count;
+    const size_t count = write->count;
     MYSQL_BIND *binds = ARENA_NEW(arena, MYSQL_BIND, width);
     const char **texts = ARENA_NEW(arena, const char *, width *count);
     unsigned long *lengths = ARENA_NEW(arena, unsigned long, width *count);
     char *marks = ARENA_NEW(arena, char, width *count);
     for (size_t row = 0; row < count; row++) {
-        const char *cursor = write->bytes + write->starts[first + row];
+        const char *cursor = write->bytes + write->starts[row];
         for (size_t at = row; at < width * count; at += count) {
             const Span field = maria_take_field(&cursor, arena);
             texts[at] = field.data;
@@ -62,31 +64,18 @@ static MYSQL_BIND *bind_rows(const DbShape *shape, const DbWrite *write, size_t 
     return binds;
 }
 
-static bool execute(Maria *db, const DbShape *shape, const DbWrite *write, size_t first,
-                    size_t count)
-{
-    Arena arena = {0};
-    const bool ran =
-        mysql_stmt_attr_set(db->bulk, STMT_ATTR_ARRAY_SIZE, &(unsigned){(unsigned)count}) == 0 &&
-        mysql_stmt_bind_param(db->bulk, bind_rows(shape, write, first, count, &arena)) == 0 &&
-        mysql_stmt_execute(db->bulk) == 0;
-    arena_free(&arena);
-    return ran;
-}
-
 MariaOutcome maria_bulk_insert(Maria *db, const DbShape *shape, const DbWrite *write)
 {
-    const size_t most_rows = MAX(MOST_VALUES / shape->column_count, 1);
+    Arena arena = {0};
     maria_watch_set_busy(db->watch, true);
-    bool is_clean = prepare(db, shape);
-    for (size_t first = 0, end = 0; is_clean && first < write->count; first = end) {
-        while (end < MIN(write->count, first + most_rows) &&
-               write->starts[end + 1] - write->starts[first] <= MOST_BYTES)
-            end++;
-        is_clean = execute(db, shape, write, first, end - first) &&
-                   mysql_warning_count(db->connection) == 0 &&
-                   mysql_stmt_affected_rows(db->bulk) == end - first;
-    }
+    const bool is_clean = prepare(db, shape) &&
+                          mysql_stmt_attr_set(db->bulk, STMT_ATTR_ARRAY_SIZE,
+                                              &(unsigned){(unsigned)write->count}) == 0 &&
+                          mysql_stmt_bind_param(db->bulk, bind_rows(shape, write, &arena)) == 0 &&
+                          mysql_stmt_execute(db->bulk) == 0 &&
+                          mysql_warning_count(db->connection) == 0 &&
+                          mysql_stmt_affected_rows(db->bulk) == write->count;
+    arena_free(&arena);
     maria_watch_set_busy(db->watch, false);
     return (MariaOutcome){is_clean, mysql_stmt_errno(db->bulk), mysql_stmt_sqlstate(db->bulk),
                           mysql_stmt_error(db->bulk)};

@@ -60,6 +60,9 @@ static DbColumn read_column(const Maria *db, const DbResult *rows, size_t row, A
     const char *charset = db_cell(rows, row, OF_CHARSET);
     column.not_null = is_true(rows, row, OF_NOT_NULL) && !is_true(rows, row, OF_COUNTER);
     column.has_default = is_true(rows, row, OF_DEFAULT) || is_true(rows, row, OF_COUNTER);
+    MariaColumn *detail = memcpy(ARENA_NEW(arena, MariaColumn, 1), column.detail, sizeof *detail);
+    detail->is_counter = is_true(rows, row, OF_COUNTER);
+    column.detail = detail;
     column.generated = is_true(rows, row, OF_GENERATED);
     column.loose_equality |= is_true(rows, row, OF_BLIND);
     if (charset && strstr("ucs2 utf16le utf32", charset))

@@ -6,7 +6,7 @@
 
 enum { MOST_DIGITS = 65, MOST_SCALE = 30, USUAL_DIGITS = 38, LONGEST_VARCHAR = 16000 };
 
-/* An enum or a set would take a number for the place of a member, and E or é for e. */
+/* An enum or a set would take a number for the place of a member, and E, é or "e " for e. */
 #define EXACT_FIELD "CONVERT(" MARIA_FIELD " USING utf8mb4) COLLATE utf8mb4_bin"
 #define SECONDS "CAST(" MARIA_FIELD " AS DECIMAL(20, 6))"
 
@@ -33,7 +33,7 @@ static const struct {
     {"float", TYPE_FLOAT, 0, QUIRK_AS_SINGLE | QUIRK_NO_NAN},
     {"double", TYPE_FLOAT, 0, QUIRK_AS_DOUBLE | QUIRK_NO_NAN},
     {"date", TYPE_DATE, 0, 0},
-    {"time", TYPE_TIME, 0, 0},
+    {"time", TYPE_TIME, 0, QUIRK_DURATION},
     {"datetime", TYPE_TIMESTAMP, 0, 0},
     {"timestamp", TYPE_TIMESTAMPTZ, 0, 0},
     {"char", TYPE_TEXT, 0, QUIRK_PADDED},
@@ -110,24 +110,27 @@ DbColumn maria_column_of(const Maria *db, const char *name, const char *declared
     } else if (span_is(base, "enum") || span_is(base, "set")) {
         detail->expression = arena_printf(
             arena, "IF(%s, concat('no member: ', " MARIA_FIELD "), " MARIA_FIELD ")",
-            span_is(base, "set") ? test_for_strangers(limits, arena)
-                                 : arena_printf(arena, EXACT_FIELD " NOT IN %s", limits));
+            span_is(base, "set")
+                ? test_for_strangers(limits, arena)
+                : arena_printf(arena, "CAST(" EXACT_FIELD " AS BINARY) NOT IN %s", limits));
     } else if (type->kind == TYPE_BLOB) {
         /* binary(4) would pad a shorter value, which is made too long instead. */
         *detail = (MariaColumn){
-            FORM_HEX, span_is(base, "binary")
-                          ? arena_printf(arena,
-                                         "IF(length(" MARIA_FIELD
-                                         ") < 2 * %s, repeat('x', 256), UNHEX(" MARIA_FIELD "))",
-                                         limits)
-                          : "UNHEX(" MARIA_FIELD ")"};
+            FORM_HEX,
+            .expression =
+                span_is(base, "binary")
+                    ? arena_printf(arena,
+                                   "IF(length(" MARIA_FIELD
+                                   ") < 2 * %s, repeat('x', 256), UNHEX(" MARIA_FIELD "))",
+                                   limits)
+                    : "UNHEX(" MARIA_FIELD ")"};
     } else {
         type->scale = type_is_temporal(type->kind) && type->kind != TYPE_DATE ? 0 : type->scale;
         type_apply_limits(type, declared);
     }
     if (type->kind == TYPE_TIMESTAMPTZ && !db->in_utc) {
         type->quirks |= QUIRK_OWN_ZONE;
-        *detail = (MariaColumn){FORM_SECONDS, instant_sql};
+        *detail = (MariaColumn){FORM_SECONDS, .expression = instant_sql};
     }
     if (type->kind == TYPE_TIMESTAMP && strcmp(comment, "UTC") == 0)
         type->kind = TYPE_TIMESTAMPTZ;

@@ -12,7 +12,12 @@
 
 #define SAVEPOINT "SAVEPOINT gantry_rows;"
 
-enum { FEWEST_LOADED_ROWS = 32, WARY_ROWS = 2000, STATEMENT_BYTES = 512 * 1024 };
+enum {
+    FEWEST_LOADED_ROWS = 32,
+    WARY_ROWS = 2000,
+    ROWS_FOR_A_LOST_ID = 10, /* so undone writes use up a tenth of the ids at the most */
+    STATEMENT_BYTES = 512 * 1024
+};
 
 static Span row_at(const DbWrite *write, size_t row)
 {
@@ -61,11 +66,15 @@ static MariaOutcome load_data(Maria *db, const DbShape *shape, const DbWrite *wr
 }
 
 /* Settles all the rows, or none. */
-static bool try_at_once(Maria *db, const DbShape *shape, DbWrite *write, Error *error)
+static bool try_at_once(Maria *db, const DbShape *shape, MariaIds ids, DbWrite *write, Error *error)
 {
-    const bool in_bulk = maria_bulk_suits(db, shape, write);
+    const size_t room = maria_bulk_room(db, shape, write);
+    const bool in_bulk = room >= FEWEST_LOADED_ROWS;
     if (!in_bulk && !db->can_load_data)
         return true;
+    write->count = in_bulk ? room : write->count;
+    if (ids == IDS_GENERATED)
+        write->count = maria_count_without_gap(write->count);
     /* Apart, since the library takes a request for data only after a statement that starts with
      * LOAD. */
     if (!maria_run(db, SAVEPOINT, error))
@@ -83,7 +92,7 @@ static bool try_at_once(Maria *db, const DbShape *shape, DbWrite *write, Error *
     if (outcome.code && !maria_describe_refusal(outcome.code, outcome.state, outcome.message, shape,
                                                 &(DbRefusal){0}, &(size_t){0}))
         *(in_bulk ? &db->can_bulk : &db->can_load_data) = false;
-    db->wary = WARY_ROWS;
+    db->wary = MAX(WARY_ROWS, ids == IDS_GENERATED ? ROWS_FOR_A_LOST_ID * write->count : 0);
     return undo(db, error);
 }
 
@@ -234,9 +243,9 @@ static bool run_statements(Maria *db, const DbShape *shape, DbWrite *write, bool
     return (!write->refusal.code && db_settle(write)) || undo(db, error);
 }
 
-static bool insert_rows(Maria *db, const DbShape *shape, DbWrite *write, bool updates, Error *error)
+static bool insert_rows(Maria *db, const DbShape *shape, DbWrite *write, bool updates,
+                        bool one_each, Error *error)
 {
-    const bool one_each = !updates && db->wary > 0;
     db->sql.length = 0;
     buffer_add_text(&db->sql, SAVEPOINT);
     compose_insert(db, shape, write, updates, one_each);
@@ -261,7 +270,7 @@ static bool upsert_alone(Maria *db, const DbShape *shape, DbWrite *write, Error 
     if (write->refusal.code || !write->left_out[0])
         return true;
     write->settled = 0;
-    return insert_rows(db, shape, write, false, error);
+    return insert_rows(db, shape, write, false, false, error);
 }
 
 bool maria_write(Db *base, const DbShape *shape, DbWrite *write, Error *error)
@@ -269,18 +278,21 @@ bool maria_write(Db *base, const DbShape *shape, DbWrite *write, Error *error)
     Maria *db = (Maria *)base;
     if (shape->operation > DB_UPSERT)
         return change_rows(db, shape, write, error);
-    if (shape->operation == DB_UPSERT &&
-        (shape->table->key_count > 1 || shape->table->keys[0].loose_equality))
+    const bool updates = shape->operation == DB_UPSERT;
+    if (updates && (shape->table->key_count > 1 || shape->table->keys[0].loose_equality))
         return upsert_alone(db, shape, write, error);
+    const MariaIds ids = maria_judge_ids(shape, write);
+    const bool one_each = !updates && ids == IDS_ONE_BY_ONE;
     /* Warnings would hide faults inside triggers too. An upsert hopes that its keys are new. */
-    if (db->wary == 0 && write->count >= FEWEST_LOADED_ROWS && !shape->table->order_matters &&
-        !try_at_once(db, shape, write, error))
+    if (db->wary == 0 && !one_each && write->count >= FEWEST_LOADED_ROWS &&
+        !shape->table->order_matters && !try_at_once(db, shape, ids, write, error))
         return false;
     if (write->settled > 0)
         return true;
-    const bool ok = insert_rows(db, shape, write, shape->operation == DB_UPSERT, error);
+    const bool ok =
+        insert_rows(db, shape, write, updates, one_each || (!updates && db->wary > 0), error);
     /* An updated row counts twice. */
     const bool is_calm = !write->refusal.code && db->affected <= write->count;
-    db->wary = is_calm ? db->wary - MIN(db->wary, write->count) : WARY_ROWS;
+    db->wary = is_calm ? db->wary - MIN(db->wary, write->count) : MAX(db->wary, WARY_ROWS);
     return ok;
 }

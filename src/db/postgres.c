@@ -16,6 +16,7 @@ static void postgres_close(Db *base)
     buffer_free(&db->sql);
     buffer_free(&db->arrays);
     buffer_free(&db->encoded_sql);
+    free(db->zone);
     free(db->keys.slots);
     free(db);
 }
@@ -61,6 +62,8 @@ static bool start_session(Postgres *db, DbAccess access, Error *error)
     const char *zone = PQparameterStatus(connection, "TimeZone");
     db->in_utc = zone && (strcmp(zone, "UTC") == 0 || strcmp(zone, "Etc/UTC") == 0 ||
                           strcmp(zone, "GMT") == 0);
+    if (zone && !db->in_utc)
+        db->base.zone = db->zone = memory_strdup(zone);
     char *sql = memory_printf(
         DATE_STYLE "; SET jit = off; SET default_transaction_isolation = 'read "
                    "committed'%s%s",

@@ -65,6 +65,7 @@ typedef struct {
     Db base;
     PGconn *connection;
     Buffer identity;
+    char *zone;
     bool in_utc;
     bool is_copying_out;
     double give_up_at; /* once the present statement has been cancelled; else 0 */

@@ -81,15 +81,23 @@ static const char columns_sql[] =
     " atthasdef OR attidentity <> '' OR (SELECT typdefault IS NOT NULL FROM pg_type WHERE oid = "
     "atttypid),"
     " attgenerated <> '',"
+    /* Its own; that of its default or its domain's; or that of the like-named column behind a view.
+     */
     " coalesce(pg_get_serial_sequence(attrelid::regclass::text, attname),"
     "  (SELECT min(seqrelid::regclass::text) FROM pg_attrdef d, pg_depend, pg_sequence"
-    "   WHERE adrelid = attrelid AND adnum = attnum AND classid = 'pg_attrdef'::regclass AND objid "
-    "= d.oid"
-    "   AND refobjid = seqrelid AND pg_get_expr(adbin, adrelid) LIKE 'nextval(%::regclass)')),"
+    "   WHERE adrelid = attrelid AND adnum = attnum AND classid = 'pg_attrdef'::regclass"
+    "   AND objid = d.oid AND refobjid = seqrelid"
+    "   AND pg_get_expr(adbin, adrelid) LIKE 'nextval(%::regclass)'),"
+    "  (SELECT substring(pg_get_expr(typdefaultbin, 0) FROM '^nextval.''([^'']*)''::regclass.$')"
+    "   FROM pg_type WHERE oid = atttypid AND NOT atthasdef),"
+    "  (SELECT min(pg_get_serial_sequence(b.attrelid::regclass::text, b.attname))"
+    "   FROM pg_rewrite r, pg_depend, pg_attribute b WHERE ev_class = a.attrelid AND ev_type = '1'"
+    "   AND classid = 'pg_rewrite'::regclass AND objid = r.oid"
+    "   AND (b.attrelid, b.attnum) = (refobjid, refobjsubid) AND b.attname = a.attname)),"
     " EXISTS (SELECT FROM pg_collation WHERE oid = attcollation AND NOT collisdeterministic)"
     ", format_type(t.oid, typmod), attidentity = 'a'"
     " FROM base JOIN pg_type t ON t.oid = type AND t.typtype <> 'd'"
-    " JOIN pg_attribute ON attrelid = $1 AND attnum = number ORDER BY attnum";
+    " JOIN pg_attribute a ON attrelid = $1 AND attnum = number ORDER BY attnum";
 
 enum {
     OF_NUMBER,

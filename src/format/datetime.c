@@ -334,8 +334,28 @@ bool datetime_is_in_range(const Value *value)
            value->integer < days_since_1970(LAST_YEAR + 1, 1, 1) * day;
 }
 
+/* One that is no time of day. It has no value of its own, so it stays text. */
+static bool read_duration(Span text, const Type *type, Value *value)
+{
+    enum { MOST_HOURS = 838 };
+    Span rest = text;
+    Parts parts = {0};
+    const bool is_negative = take_char(&rest, '-');
+    *value = value_of_bytes(VALUE_TEXT, text);
+    if (!take_number(&rest, 1, 3, &parts.hour) || !take_char(&rest, ':') ||
+        !take_number(&rest, 2, 2, &parts.minute) ||
+        (take_char(&rest, ':') && (!take_number(&rest, 2, 2, &parts.second) ||
+                                   (take_char(&rest, '.') && !take_fraction(&rest, &parts)))))
+        return false;
+    return rest.length == 0 && (is_negative || parts.hour >= 24) && parts.hour <= MOST_HOURS &&
+           parts.minute < 60 && parts.second < 60 &&
+           fit_fraction(&parts, type->scale, false) == FAULT_NONE;
+}
+
 Fault datetime_parse(Span text, const Type *type, const DateStyle *style, Value *value)
 {
+    if ((type->quirks & QUIRK_DURATION) && read_duration(text, type, value))
+        return FAULT_NONE;
     const char *format = style->format;
     Parts parts = {.year = 1970, .month = 1, .day = 1};
     if (!(format ? read_formatted(text, format, &parts) : read_iso(text, type->kind, &parts)))
@@ -348,9 +368,12 @@ Fault datetime_parse(Span text, const Type *type, const DateStyle *style, Value 
         return FAULT_FRACTION;
 
     const int64_t days = days_since_1970(parts.year, parts.month, parts.day);
-    if (style->zone && !parts.has_zone && type->kind == TYPE_TIMESTAMPTZ &&
-        !place_in_zone(style->zone, days, &parts))
-        return FAULT_SKIPPED_TIME;
+    if (!parts.has_zone && type->kind == TYPE_TIMESTAMPTZ) {
+        Parts tried = parts;
+        if (style->zone ? !place_in_zone(style->zone, days, &parts)
+                        : style->target_zone && !place_in_zone(style->target_zone, days, &tried))
+            return FAULT_SKIPPED_TIME;
+    }
     const int seconds = parts.hour * 3600 + parts.minute * 60 + parts.second - parts.zone_seconds;
     const int64_t time = seconds * DATETIME_SECOND + parts.microsecond;
     if (type->kind == TYPE_DATE) {

@@ -16,6 +16,7 @@ typedef struct {
     const char *format; /* with strptime's directives; NULL for ISO 8601 */
     bool round;
     const Zone *zone; /* of a time with no offset, bound for timestamptz; NULL for the target's */
+    const Zone *target_zone; /* if known; only to find the times that it skipped */
 } DateStyle;
 
 Fault datetime_parse(Span text, const Type *type, const DateStyle *style, Value *value);

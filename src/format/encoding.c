@@ -166,6 +166,19 @@ bool encoding_encode(const Encoding *encoding, Span text, Buffer *out)
     return convert(memory_checked(descriptor_for(encoding, FROM_UTF8)), &text, out) == 0;
 }
 
+bool encoding_encode_exactly(const Encoding *encoding, Span text, Buffer *out)
+{
+    const size_t start = out->length;
+    if (!encoding_encode(encoding, text, out))
+        return false;
+    if (encoding->kind == ENCODING_UTF8 || encoding->unit > 1)
+        return true;
+    Buffer *back = &converters_for(encoding)->scratch;
+    back->length = 0;
+    encoding_decode(encoding, span_from(buffer_span(out), start), back);
+    return span_equal(buffer_span(back), text);
+}
+
 size_t encoding_measure(const Encoding *encoding, Span bytes, size_t count)
 {
     enum { UTF32_BYTES = 4 };

@@ -41,3 +41,5 @@ Span encoding_decoded(const Encoding *encoding, Span bytes, Arena *arena);
 Span encoding_decoded_start(const Encoding *encoding, Span bytes, Arena *arena);
 /* False if the encoding lacks one of the characters. */
 bool encoding_encode(const Encoding *encoding, Span text, Buffer *out);
+/* Also false where iconv puts a like character, as code page 932 has for a dash. */
+bool encoding_encode_exactly(const Encoding *encoding, Span text, Buffer *out);

@@ -91,7 +91,7 @@ const char *reject_reason(const Converter *converter, Fault code, Arena *arena)
     case FAULT_CODE:
         return "as a number this would read differently, and the column's type rests on a sample";
     case FAULT_SKIPPED_TIME:
-        return "no such time in time_zone, whose clocks went forward over it";
+        return "no such time in its time zone, whose clocks went forward over it";
     case FAULT_UNTRACED:
         return arena_printf(arena,
                             "it is no longer clear which record of the source this was; give "

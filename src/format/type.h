@@ -37,6 +37,7 @@ typedef enum {
     QUIRK_WIDE = 512,      /* text is kept as UCS-2, UTF-16 or UTF-32, so it never passes through */
     QUIRK_HOLDS_INTEGERS = 1024, /* a boolean is a small integer, and may be listed as one */
     QUIRK_JSON_DOUBLES = 2048,   /* text is JSON, whose numbers are kept as integers or doubles */
+    QUIRK_DURATION = 4096,       /* a time may also be negative, or of up to 838 hours */
 } TypeQuirk;
 
 enum { TYPE_UNLIMITED = INT32_MAX, TYPE_MOST_DIGITS = 1000 };

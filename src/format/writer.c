@@ -80,7 +80,8 @@ static bool refuse_encoding(Writer *writer, const Value *row, WriterFault *fault
     for (size_t i = format->column_count; i-- > 0;) {
         const Value *value = &row[format->columns[i].field];
         if (value->kind == VALUE_TEXT &&
-            !encoding_encode(&format->dialect.encoding, value_bytes(value), &writer->encoded))
+            !encoding_encode_exactly(&format->dialect.encoding, value_bytes(value),
+                                     &writer->encoded))
             fault->column = i;
     }
     return writer_refuse(fault, FAULT_ENCODING,
@@ -98,7 +99,7 @@ static bool encode_record(Writer *writer, const Value *row, size_t start, Buffer
         (encoding->kind != ENCODING_OTHER && utf8_is_ascii(record)))
         return true;
     writer->encoded.length = 0;
-    if (!encoding_encode(encoding, record, &writer->encoded))
+    if (!encoding_encode_exactly(encoding, record, &writer->encoded))
         return refuse_encoding(writer, row, fault);
     out->length = start;
     buffer_add(out, buffer_span(&writer->encoded));

@@ -54,14 +54,16 @@ static void add_escaped(const Writer *writer, Span text, bool disguised, Buffer 
     }
 }
 
-/* What readers trim, or take for a comment, a byte-order mark or a line of COPY text. */
+/* What readers trim, or take for a quote, a comment, a sep= line, a byte-order mark or COPY text.
+ */
 static inline bool invites_misreading(Span text, bool is_first)
 {
     const char first = text.data[0];
-    return is_blank(first) || is_blank(text.data[text.length - 1]) ||
+    return is_blank(first) || first == '\'' || is_blank(text.data[text.length - 1]) ||
            (first == '\\' && text.length == 2) ||
            (is_first &&
-            (first == '#' || (first == UTF8_BOM[0] && span_starts_with(text, UTF8_BOM))));
+            (first == '#' || ((first | ' ') == 's' && span_is(span_head(text, 4), "sep=")) ||
+             (first == UTF8_BOM[0] && span_starts_with(text, UTF8_BOM))));
 }
 
 static bool add_field(Writer *writer, size_t index, const Value *value, bool disguised, Buffer *out,

@@ -69,7 +69,7 @@ static bool check_text(Writer *writer, Span *text, unsigned *classes, WriterFaul
                              NULL);
     if (!writer_builds_encoded(writer))
         return true;
-    if (!encoding_encode(encoding, *text, &writer->text))
+    if (!encoding_encode_exactly(encoding, *text, &writer->text))
         return writer_refuse(
             fault, FAULT_ENCODING,
             arena_printf(&writer->scratch, "cannot be written in the encoding %s", encoding->name),

@@ -31,16 +31,24 @@ static bool refuse_busy(const Destination *destination, Error *error)
     return error_refuse(error, "another running job writes %s", destination->name);
 }
 
-/* A draft that nobody has locked is what a killed job left. */
-static bool check_draft(const Destination *destination, bool removes, Error *error)
+static bool is_locked(const char *path)
 {
-    const int fd = open(destination->draft, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
+    const int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
     const bool busy = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-    if (!busy && removes)
-        unlink(destination->draft);
     if (fd >= 0)
         close(fd);
-    return !busy || refuse_busy(destination, error);
+    return busy;
+}
+
+/* A draft that nobody has locked is what a killed job left. The file itself may be a status file.
+ */
+static bool check_draft(const Destination *destination, bool removes, Error *error)
+{
+    if (is_locked(destination->draft) || is_locked(destination->path))
+        return refuse_busy(destination, error);
+    if (removes)
+        unlink(destination->draft);
+    return true;
 }
 
 bool destination_find(Destination *destination, const char *name, Error *error)
@@ -166,6 +174,8 @@ static bool write_draft(Destination *destination, Span bytes, PackStep step, Err
         return true;
     if (!owns_draft(destination))
         return error_fail(error, "%s was removed while it was being written", destination->draft);
+    if (is_locked(destination->path))
+        return error_fail(error, "another running job has begun to write %s", destination->name);
     if (fdatasync(destination->fd) != 0 || rename(destination->draft, destination->path) != 0)
         return write_failed(destination, error);
     file_sync_folder(path_folder(&destination->arena, destination->path));

@@ -27,6 +27,11 @@ Compression packer_choose(const char *path)
     return COMPRESSION_NONE;
 }
 
+Span packer_plain_name(const char *path)
+{
+    return packer_choose(path) ? (Span){path, (size_t)(strrchr(path, '.') - path)} : span_of(path);
+}
+
 /* With valid arguments, the libraries fail only for want of memory. */
 static void expect(Packer *packer, bool ok)
 {

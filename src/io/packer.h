@@ -14,6 +14,8 @@ typedef enum {
 
 /* By a file's extension. */
 Compression packer_choose(const char *path);
+/* Without such an extension. */
+Span packer_plain_name(const char *path);
 Packer *packer_new(Compression compression);
 void packer_add(Packer *packer, Span bytes, PackStep step, Buffer *out);
 /* `packer` may be NULL. */

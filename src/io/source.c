@@ -237,6 +237,7 @@ typedef struct {
     const Source *source;
     uint64_t offset, end;
     Waiter waiter;
+    bool (*read)(const Source *source, uint64_t offset, char *out, size_t length, Error *error);
     pthread_t thread;
     Hash hash;
     bool ok;
@@ -253,7 +254,7 @@ static void *hash_section(void *context)
         const size_t length = (size_t)MIN(size, section->end - section->offset);
         section->ok =
             waiter_goes_on(section->waiter)
-                ? read_stored(section->source, section->offset, chunk, length, &section->error)
+                ? section->read(section->source, section->offset, chunk, length, &section->error)
                 : error_set(&section->error, EXIT_STOPPED, "stopped");
         if (section->ok)
             hash_add(hasher, (Span){chunk, length});
@@ -264,22 +265,28 @@ static void *hash_section(void *context)
 }
 
 /* The hash of the hashes of its sections, which are read side by side. Ledgers store it. */
-bool source_hash(const Source *source, Waiter waiter, Hash *hash, Error *error)
+bool source_hash(const Source *source, bool unpacked, Waiter waiter, Hash *hash, Error *error)
 {
     Section sections[MOST_SECTIONS];
-    const uint64_t size = source->stored_size;
+    const uint64_t size = unpacked ? source->size : source->stored_size;
     const size_t count = size < SECTIONED_BYTES ? 1 : MOST_SECTIONS;
-    for (size_t i = count; i-- > 0;) {
-        sections[i] = (Section){source, size / count * i,
-                                i + 1 < count ? size / count * (i + 1) : size, waiter, .ok = true};
-        if (i > 0)
+    const size_t own = unpacked ? count : 1; /* a decompressor goes in order */
+    for (size_t i = 0; i < count; i++) {
+        sections[i] = (Section){source,
+                                size / count * i,
+                                i + 1 < count ? size / count * (i + 1) : size,
+                                waiter,
+                                unpacked ? source_read : read_stored,
+                                .ok = true};
+        if (i >= own)
             sections[i].thread = thread_start(hash_section, &sections[i]);
     }
-    hash_section(&sections[0]);
     Hasher *hasher = hash_begin();
     bool ok = true;
     for (size_t i = 0; i < count; i++) {
-        if (i > 0)
+        if (i < own)
+            hash_section(&sections[i]);
+        else
             pthread_join(sections[i].thread, NULL);
         if (!sections[i].ok)
             *error = sections[i].error;

@@ -51,7 +51,8 @@ bool source_take_head(const Source *source, size_t most, Source *head, bool *is_
  * reopened, and is read from its start again if `offset` lies far back.
  */
 bool source_read(const Source *source, uint64_t offset, char *out, size_t length, Error *error);
-/* Of the file as it is stored. */
-bool source_hash(const Source *source, Waiter waiter, Hash *hash, Error *error);
+/* Of the file as it is stored; or `unpacked`, of a measured one as it would be without compression.
+ */
+bool source_hash(const Source *source, bool unpacked, Waiter waiter, Hash *hash, Error *error);
 /* Fails if the file has been written to since it was opened. */
 bool source_check_unchanged(const Source *source, Error *error);

@@ -1,14 +1,12 @@
 #include "job/check.h"
 
-#include "base/path.h"
 #include "job/feed.h"
 #include "job/follower.h"
+#include "job/identity.h"
 #include "job/reload.h"
 #include "job/status_output.h"
 #include "job/survey.h"
 #include "job/transform.h"
-
-#include <stdlib.h>
 
 static bool check_hooks(const Task *task, Db *db, Error *error)
 {
@@ -35,30 +33,6 @@ bool check_open_sources(Task *task, Error *error)
         file->ledger_path = survey_ledger_path(&file->source, &task->findings);
     task->status->pipe = task_pipe(task);
     return feed_check(task, error);
-}
-
-static bool hash_sources(Task *task, Error *error)
-{
-    bool ok = true;
-    for (size_t i = 0; ok && i < task->sources.count; i++) {
-        SourceFile *file = &task->sources.files[i];
-        Source source = {0};
-        /* A dry run has no use for the ledger, and need only tell its files apart. A pipe gets an
-         * id later. */
-        if (task->job->options.dry_run || file->source.pipe)
-            file->hash = hash_of(span_of(file->source.path));
-        else
-            ok = source_reopen(&file->source, &source, error) &&
-                 source_hash(&source, task_waiter(task), &file->hash, error);
-        source_shelve(&source);
-        /* Unlike an insert, the same change may well be meant again after another. */
-        if (task->sources.is_glob && task_option(task, OPTION_OPERATION)->number != DB_INSERT) {
-            char *named = memory_printf("%s %s", file->hash.hex, path_name(file->source.path));
-            file->hash = hash_of(span_of(named));
-            free(named);
-        }
-    }
-    return ok;
 }
 
 static bool is_truncated_earlier(const Task *task, const Survey *survey)
@@ -153,6 +127,19 @@ static bool check_array(const Task *task, const Survey *survey, Error *error)
                         "slurm needs the ledger, which this role can neither create nor read");
 }
 
+/* Now, since zone_load may not be called once the job has threads. */
+static void load_target_zone(Task *task, const Survey *survey)
+{
+    const char *zone = survey->ledger.db->zone;
+    bool is_needed = false;
+    for (size_t i = 0; i < survey->table->column_count; i++)
+        is_needed |= survey->table->columns[i].type.kind == TYPE_TIMESTAMPTZ;
+    for (size_t i = 0; i < task->settings->column_count; i++)
+        is_needed |= plan_declared_type(task->settings->columns[i]).kind == TYPE_TIMESTAMPTZ;
+    if (is_needed && zone && strcmp(zone, "localtime") != 0 && zone_exists(zone))
+        task->settings->target_zone = zone_load(zone, &task->job->settings->arena);
+}
+
 /* A new connection, with its cold caches, would be a third of a small load's time on a server. */
 static bool loads_at_once(const Task *task)
 {
@@ -172,8 +159,10 @@ bool check_task(Task *task, Error *error)
     Survey survey = {0};
     const bool found = survey_look(&survey, task, db, &arena, error);
     survey.will_be_truncated = found && is_truncated_earlier(task, &survey);
+    if (found)
+        load_target_zone(task, &survey);
     const bool ok =
-        found && check_array(task, &survey, error) && hash_sources(task, error) &&
+        found && check_array(task, &survey, error) && identity_hash_sources(task, error) &&
         follower_check(task, &survey, error) && (!task->reload || reload_check(task, error)) &&
         claim_load(task, &survey, &arena, error) && survey_select(&survey, NULL, &arena, error) &&
         check_plans(task, &survey, error) && check_hooks(task, db, error) &&

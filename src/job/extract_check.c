@@ -28,7 +28,7 @@ static bool check_neighbours(const Task *task, const Destination *destination, A
     const bool parallel = job->settings->values[OPTION_PARALLEL].number;
     if (!destination->is_stream && status_output_is_input(job, path))
         return error_refuse(
-            error, "%s is a source or a target of this job, and would be overwritten", path);
+            error, "%s is read by this job, or is its target, and would be overwritten", path);
     for (const Task *other = job->tasks; other < job->tasks + job->status.task_count; other++) {
         const char *its = task_option(other, OPTION_DESTINATION)->text;
         bool clashes = other < task && its && (parallel || !destination->is_stream) &&

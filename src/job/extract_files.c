@@ -58,14 +58,13 @@ static bool open_file(ExtractFiles *files, StatusFile file, Error *error)
             status_output_switch(&files->outputs, file, true, error));
 }
 
-/* Few extracts can reject anything, so .ERR is made only when asked for by name, or needed. */
+/* Few extracts can reject anything, and a .ERR of this name may hold a load's rejects. So it is
+ * written only when asked for by name, or needed. */
 bool extract_files_switch(ExtractFiles *files, const bool on[STATUS_FILE_COUNT], Error *error)
 {
     Task *task = files->task;
     pthread_mutex_lock(&task->job->lock);
-    /* An old one is emptied, unless it may be that of a load which reads the same pipe. */
-    const bool is_due = task_option(task, OPTION_CREATE_ERR)->given ||
-                        (!task->writes_stream && access(task->status->err_file, F_OK) == 0);
+    const bool is_due = task_option(task, OPTION_CREATE_ERR)->given;
     pthread_mutex_unlock(&task->job->lock);
     bool ok = status_output_flush(&files->outputs, error);
     for (StatusFile file = 0; ok && file < STATUS_FILE_COUNT; file++) {

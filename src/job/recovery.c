@@ -131,6 +131,8 @@ bool recovery_open(Attempt *attempt, Counts counts, Error *error)
     link_to_run(attempt, path);
     if (dry)
         return true;
+    if (!resumed)
+        status_output_remove_numbered(task);
     /* A pipe's records are gone, so its files cannot be written anew. */
     const bool is_complete = kept == counts.rejected + counts.skipped;
     if (marked && !task->feed && is_complete)

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -34,13 +35,33 @@ static bool refuse_busy(const char *path, Error *error)
     return error_refuse(error, "another running job writes %s; set status_dir", path);
 }
 
+static bool is_part_of_target(const char *target, const char *path)
+{
+    static const char *const endings[] = {"", "-journal", "-wal", "-shm"};
+    bool is_part = false;
+    for (size_t i = 0; i < COUNT_OF(endings) && !db_names_server(target); i++) {
+        char *part = memory_printf("%s%s", target, endings[i]);
+        is_part |= path_same_file(path, part);
+        free(part);
+    }
+    return is_part;
+}
+
 bool status_output_is_input(const Job *job, const char *path)
 {
-    for (const Task *task = job->tasks; task < job->tasks + job->status.task_count; task++)
-        if (source_list_holds(&task->sources, path) ||
-            path_same_file(path, task_option(task, OPTION_TARGET)->text))
-            return true;
-    return false;
+    const bool exists = access(path, F_OK) == 0;
+    bool is_input = exists && job->settings->path && path_same_file(path, job->settings->path);
+    for (const Task *task = job->tasks; task < job->tasks + job->status.task_count; task++) {
+        const char *target = task_option(task, OPTION_TARGET)->text;
+        const bool is_as_before =
+            task > job->tasks && strcmp(target, task_option(task - 1, OPTION_TARGET)->text) == 0;
+        is_input |= (exists && source_list_holds(&task->sources, path)) ||
+                    (!is_as_before && is_part_of_target(target, path));
+        for (OptionId id = 0; exists && id < OPTION_COUNT; id++)
+            is_input |= option_get(id)->syntax == SYNTAX_SQL && task_option(task, id)->file &&
+                        path_same_file(path, task_option(task, id)->file);
+    }
+    return is_input;
 }
 
 static bool check_path(const Task *task, StatusFile file, const char *path, Arena *arena,
@@ -89,6 +110,22 @@ void status_output_make_missing(Task *task)
     for (StatusFile file = 0; file < STATUS_FILE_COUNT && !task->job->options.dry_run; file++)
         if (orders.files_on[file])
             mknod(status_output_path(task, file, 0, &arena), S_IFREG | mode_for(task), 0);
+    arena_free(&arena);
+}
+
+void status_output_remove_numbered(Task *task)
+{
+    Arena arena = {0};
+    Orders orders;
+    Error in_use;
+    task_read_orders(task, &orders);
+    for (StatusFile file = 0; file < STATUS_MES && task->sources.is_glob && !task->reload; file++) {
+        for (size_t group = 1; orders.files_on[file]; group++) {
+            const char *path = status_output_path(task, file, group, &arena);
+            if (!check_path(task, file, path, &arena, &in_use) || unlink(path) != 0)
+                break;
+        }
+    }
     arena_free(&arena);
 }
 

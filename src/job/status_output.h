@@ -27,11 +27,13 @@ const char *status_output_path(const Task *task, StatusFile file, size_t group, 
 size_t status_output_group(const char **layouts, const char *layout, Arena *arena);
 /* A hash of the last bytes of a file before `size`. */
 Hash status_output_tail(const char *path, int64_t size);
-/* Whether `path` is a source or a target of the job. */
+/* Whether `path` is a file that the job reads, or its target. */
 bool status_output_is_input(const Job *job, const char *path);
 /* Refuses a file that cannot be written, or that must not be. */
 bool status_output_check(const Task *task, StatusFile file, Error *error);
 
+/* For a new load: removes TASK.2.ERR and the like, which only some loads write. */
+void status_output_remove_numbered(Task *task);
 /* For a task that is still waiting for its first record. What cannot be made fails later. */
 void status_output_make_missing(Task *task);
 

@@ -1,7 +1,9 @@
 #include "job/survey.h"
 
 #include "base/path.h"
+#include "io/packer.h"
 #include "job/feed.h"
+#include "job/identity.h"
 #include "job/reload.h"
 #include "job/studies.h"
 #include "job/transform.h"
@@ -123,9 +125,10 @@ static bool read_history(Survey *survey, Arena *arena, Error *error)
             is_feed ? "a named pipe" : "--resume", ledger_create_sql(&survey->ledger, arena));
     /* In this order, so that rows which the ledger counts are seen in the table. */
     if (!ledger_find(&survey->ledger, only ? only->hash.hex : NULL,
-                     !only               ? NULL
-                     : only->source.pipe ? ""
-                                         : only->ledger_path,
+                     !only ? NULL
+                     : only->source.pipe
+                         ? ""
+                         : arena_span(arena, packer_plain_name(only->ledger_path)).data,
                      arena, &entries, &count, error) ||
         !db_table_is_empty(survey->ledger.db, survey->table, &history->table_empty, error))
         return false;
@@ -156,6 +159,12 @@ static bool measure_sources(const Survey *survey, Error *error)
     return true;
 }
 
+static bool select_sources(Survey *survey, Arena *arena, Error *error)
+{
+    return resume_select(&survey->history, arena, &survey->selection, error) &&
+           measure_sources(survey, error);
+}
+
 bool survey_select(Survey *survey, const char *own_load, Arena *arena, Error *error)
 {
     const Task *task = survey->task;
@@ -171,9 +180,11 @@ bool survey_select(Survey *survey, const char *own_load, Arena *arena, Error *er
         .sources = &task->sources,
     };
     resume_remember(&survey->history, NULL, 0, arena);
+    bool has_recognised = false;
     return (task->job->options.dry_run || read_history(survey, arena, error)) &&
-           resume_select(&survey->history, arena, &survey->selection, error) &&
-           measure_sources(survey, error);
+           select_sources(survey, arena, error) &&
+           identity_recognise_compressed(survey, &has_recognised, error) &&
+           (!has_recognised || select_sources(survey, arena, error));
 }
 
 bool survey_is_finished(const Survey *survey, const Step *step)
@@ -274,8 +285,11 @@ void survey_tell(const Survey *survey)
     Task *task = survey->task;
     const Selection *selection = &survey->selection;
     if (selection->resumed && selection->resumed->done) {
-        task_log(task, true, "already loaded into %s by run %s; nothing to load",
-                 survey->table->name, selection->resumed->run);
+        task_log(task, true, "already loaded into %s by run %s; nothing to load%s",
+                 survey->table->name, selection->resumed->run,
+                 survey->table->exists
+                     ? ""
+                     : ". The table has since been dropped; --again loads it anew");
         return;
     }
     if (task->sources.is_glob)

@@ -42,11 +42,12 @@ static bool check_encoding(const Sample *sample, const Dialect *dialect, Error *
     return true;
 }
 
-/* Spreadsheets obey a first line like sep=; */
+/* Spreadsheets obey a first line like sep=; and may quote it. So does an extract, if it is a row.
+ */
 static bool take_sep_line(Sample *sample, Dialect *dialect)
 {
     Span rest = buffer_span(&sample->text);
-    const bool quoted = span_starts_with(rest, "\"");
+    const bool quoted = span_starts_with(rest, "\"") && sample_may_have_header(sample);
     const Span line = span_from(span_take_line(&rest), quoted);
     if (line.length < strlen("sep=x") || !span_is(span_head(line, 4), "sep="))
         return false;

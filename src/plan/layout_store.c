@@ -136,7 +136,7 @@ static bool unpack_key_part(json_t *stored, size_t field_count, Arena *arena, Co
         (Converter){.field = (size_t)field,
                     .type = type_of(kind),
                     .number_style = {(char)decimal_mark, (char)thousands_mark, round},
-                    .date_style = {format[0] ? arena_strdup(arena, format) : NULL, round, NULL}};
+                    .date_style = {format[0] ? arena_strdup(arena, format) : NULL, .round = round}};
     part->type.scale = scale;
     return kind < TYPE_KIND_COUNT && part->field < field_count;
 }

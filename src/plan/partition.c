@@ -28,7 +28,8 @@ Converter partition_key_part(const Converter *converter)
     part.field = converter->field;
     part.type.scale = converter->type.scale;
     part.number_style = converter->number_style;
-    part.date_style = (DateStyle){converter->date_style.format, converter->date_style.round, NULL};
+    part.date_style =
+        (DateStyle){converter->date_style.format, .round = converter->date_style.round};
     return part;
 }
 

@@ -161,7 +161,8 @@ static bool make_converter(const TaskSettings *task, const char *source, const D
         .refuses_codes = task->values[OPTION_SAMPLE].number > 0 && type_is_number(found->type.kind),
         .number_style = number_style_of(task, settings, found),
         .date_style = {.round = settings_of_column(task, settings, OPTION_ROUND)->number,
-                       .zone = settings_of_column(task, settings, OPTION_TIME_ZONE)->zone},
+                       .zone = settings_of_column(task, settings, OPTION_TIME_ZONE)->zone,
+                       .target_zone = task->target_zone},
     };
     if (column->generated)
         return error_refuse(error, "%s is a generated column, and cannot be loaded", column->name);

@@ -101,7 +101,8 @@ bool plan_transform_outputs(const TaskSettings *task, NamedTypes outputs, const 
             .type = made->type,
             .required = made->required,
             .number_style = {'.', .round = round},
-            .date_style = {NULL, round, settings_of_column(task, listed, OPTION_TIME_ZONE)->zone}};
+            .date_style = {NULL, round, settings_of_column(task, listed, OPTION_TIME_ZONE)->zone,
+                           task->target_zone}};
     }
     plan->outputs = checks;
     plan->shape = rest.shape;

@@ -1,5 +1,7 @@
 #include "plan/resume.h"
 
+#include "io/packer.h"
+
 #include <stdlib.h>
 
 static bool rows_remain(const History *history, const LedgerEntry *entry)
@@ -12,9 +14,9 @@ static const char *hash_of_entry(const void *entries, size_t place)
     return ((const LedgerEntry *)entries)[place].source_hash;
 }
 
-static const char *path_of_entry(const void *entries, size_t place)
+static const char *text_at(const void *texts, size_t place)
 {
-    return ((const LedgerEntry *)entries)[place].source_path;
+    return ((const char *const *)texts)[place];
 }
 
 static const char *hash_of_file(const void *files, size_t place)
@@ -27,7 +29,10 @@ void resume_remember(History *history, const LedgerEntry *entries, size_t count,
     history->entries = entries;
     history->entry_count = count;
     history->by_hash = index_make(entries, count, hash_of_entry, arena);
-    history->by_path = index_make(entries, count, path_of_entry, arena);
+    const char **paths = ARENA_NEW(arena, const char *, count);
+    for (size_t i = 0; i < count; i++)
+        paths[i] = arena_span(arena, packer_plain_name(entries[i].source_path)).data;
+    history->by_path = index_make(paths, count, text_at, arena);
 }
 
 static const LedgerEntry *entry_of(const History *history, const SourceFile *file)
@@ -75,6 +80,11 @@ static bool refuse_repeat(const History *history, const LedgerEntry *entry, cons
                             "%s row%s that went into %s. Put it back as it was, or take those out "
                             "and add --again",
                             source, loaded.text, plural, table);
+    if (!same_content && packer_choose(source) != packer_choose(entry->source_path))
+        return error_refuse(error,
+                            "%s begins as %s did, whose %s row%s went into %s. To load all of it "
+                            "anyway, add --again",
+                            source, entry->source_path, loaded.text, plural, table);
     if (!same_content)
         return error_refuse(
             error,
@@ -87,6 +97,12 @@ static bool refuse_repeat(const History *history, const LedgerEntry *entry, cons
             error,
             "%s is already loaded into %s (%s row%s). To load it a second time, add "
             "--again; to pass over it, add --resume",
+            source, table, loaded.text, plural);
+    if (entry->all_done)
+        return error_refuse(
+            error,
+            "some of these partitions of %s are already loaded into %s (%s row%s). Give a range "
+            "that does not overlap them, or add --resume to load only the others",
             source, table, loaded.text, plural);
     return error_refuse(
         error,
@@ -223,7 +239,9 @@ bool resume_check(const History *history, const Step *step, const char *first_re
 {
     if (step->resumes || history->mode == RUN_AGAIN)
         return true;
-    const Index same_path = index_find(history->by_path, step->file->ledger_path);
+    char *path = memory_printf("%.*s", SPAN_ARGS(packer_plain_name(step->file->ledger_path)));
+    const Index same_path = index_find(history->by_path, path);
+    free(path);
     const LedgerEntry *own = step->entry;
     for (size_t i = 0, checked = 0; own || i < same_path.count; checked++) {
         const LedgerEntry *next =

@@ -21,7 +21,7 @@ typedef struct {
     /* Set by resume_remember. */
     const LedgerEntry *entries; /* newest first */
     size_t entry_count;
-    Index by_hash, by_path;
+    Index by_hash, by_path; /* a path counts without an ending like .gz */
 } History;
 
 typedef struct {

@@ -34,6 +34,7 @@ def leftovers(box):
 
 @test(on=EVERY, cases={
     "plain": (["a,b", None, "", 'x"y', " p", "1\n2"], [], 'id,body\n1,"a,b"\n2,\n3,""\n4,"x""y"\n5," p"\n6,"1\n2"\n'),
+    "apostrophes": (["'a'", "it's"], [], "id,body\n1,\"'a'\"\n2,it's\n"),
     "marker": ([None, "NA"], ["null=NA", "header=false", "line_end=crlf"], '1,NA\r\n2,"NA"\r\n'),
     "copy": (["a\tb\\", None, ""], ["format=copy"], "1\ta\\tb\\\\\n2\t\\N\n3\t\n"),
     "spreadsheet": (["=1+1", " @x", "-5", "ok"], ["format=spreadsheet"],
@@ -55,6 +56,7 @@ def layouts(box, bodies, settings, wanted):
     "wide": ("long text", ["format=fixed", "id.at=1-2", "body.at=3-6"], " 1ok  \n"),
     "line break": ("a\nb", ["format=fixed", "id.at=1-2", "body.at=3-6"], " 1ok  \n"),
     "encoding": ("北", ["encoding=latin1"], "id,body\n1,ok\n"),
+    "a like character": ("—", ["encoding=cp932"], "id,body\n1,ok\n"),
     "no quotes": ("a,b", ["quote=none"], "id,body\n1,ok\n"),
 })
 def what_cannot_be_written_is_rejected(box, body, settings, wanted):
@@ -176,3 +178,28 @@ def copy_text_that_starts_like_a_header_comes_back(box):
     extract(box, "table=t", "format=copy")
     box.load("table=u", "format=copy", source="out.csv")
     same(box.rows("select * from u order by 1"), box.rows())
+
+
+@test
+def a_first_row_is_not_taken_for_a_sep_line(box):
+    table(box, "sep=;", "b")
+    extract(box, "query=select body from t", "header=false")
+    box.load("table=u", "header=false", source="out.csv")
+    same(box.rows("select * from u"), [("sep=;",), ("b",)])
+
+
+@test
+def the_files_of_a_load_and_of_its_own_job_are_left_alone(box):
+    box.db.script("create table t(id integer, n integer)")
+    box.write("in.csv", numbered(100000, bad=[1]))
+    box.load("--detach", "rate=100/s")
+    until(lambda: box.read("in.csv.ERR"))
+    holds(extract(box, "table=t", to="in.csv.ERR", exit=2)["said"], "another running job")
+    box.gantry("cmd", "in.csv", "stop")
+    box.write("out/q.sql", "select 1")
+    extract(box, "table=t", to="out/in.csv")
+    same(box.read("in.csv.ERR"), "id,n\n1,bad\n")
+    for path in ("out/q.sql", "target.db-wal"):
+        holds(extract(box, "query=@out/q.sql", to=path, exit=2)["said"], "overwritten")
+    box.write("job.ini", "[extract t]\ntarget = target.db\ntable = t\ndestination = job.ini\n")
+    holds(box.gantry("run", "job.ini", exit=2).stderr, "overwritten")

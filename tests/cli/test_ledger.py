@@ -114,3 +114,29 @@ def a_glob_of_many_files_is_remembered_file_by_file(box):
     box.write("in/100a.csv", "id,n\n-1,1\n")
     same(counts(box.load("file.value=$file", source="in/*.csv")), (1, 0, 0))
     same(box.rows(), [(-1, 1, "100a.csv"), *expected])
+
+
+@test(on=EVERY, cases={"small": (3,)})
+@test(cases={"hashed in sections": (700000,)})
+def a_file_is_known_after_it_has_been_compressed(box, count):
+    box.write("in/a.csv", numbered(count))
+    box.load("--resume", source="in/*")
+    for name in ("a.csv.gz", "a.csv.1.gz"):
+        shutil.rmtree(box.folder / "in")
+        box.write(f"in/{name}", gzip.compress(numbered(count).encode(), 1))
+        holds(box.load("--resume", source="in/*")["said"], "nothing to load")
+    box.write("in/a.csv.gz", gzip.compress(numbered(3).encode()))
+    holds(box.load(source="in/a.csv.gz", exit=2)["said"], "begins as", "--again")
+    same(box.count(), count)
+
+
+@test
+def a_new_load_of_a_glob_leaves_no_old_status_file(box):
+    box.db.script(TABLE)
+    box.write("a.csv", "id,n\nx,1\n")
+    box.write("b.csv", "n,id\n1,x\n")
+    box.load(source="?.csv", exit=1)
+    same(box.read("?.csv.2.ERR"), "n,id\n1,x\n")
+    box.write("c.csv", numbered(1))
+    box.load(source="?.csv")
+    same((box.read("?.csv.ERR"), box.read("?.csv.2.ERR")), ("", None))

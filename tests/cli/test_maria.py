@@ -22,12 +22,13 @@ VALUES = {
     "float": {"0.1": "0.1", "16777217": None, "nan": None, "inf": None},
     "double(6,2)": {"1.25": "1.25", "1.255": None},
     "datetime": {"2024-01-01 10:00:00": "2024-01-01 10:00:00", "2024-01-01 10:00:00.5": None, "0000-00-00": None},
+    "time": {"2:05 PM": "14:05:00", "30:00:00": "30:00:00", "-838:59:59": "-838:59:59", "839:00:00": None, "30:00:00.5": None, "25:61": None},
     "timestamp null": {"2024-01-01 10:00:00+02:00": "2024-01-01 08:00:00", "1960-01-01 00:00:00": None},
     "varchar(3)": {"é😀'": "é😀'", "abc ": None, "\\N": "\\N", '"a\t\n"': "a\t\n"},
     "tinytext": {"é" * 127: "é" * 127, "é" * 128: None, "a" * 255 + " ": None},
     "varchar(9) character set latin1": {"Größe": "Größe", "北": None},
     "varchar(9) character set ucs2": {"北": "北", "😀": None},
-    "enum('b', '7', 'a')": {"a": "a", "7": "7", "1": None, "A": None, "c": None, '""': None},
+    "enum('b', '7', 'a')": {"a": "a", "7": "7", "1": None, "A": None, "a ": None, "c": None, '""': None},
     "set('a', 'b', 'it''s')": {'"a,b"': "a,b", "3": None, '"a,B"': None, '"a,,b"': None, '""': "", '"b,it\'s"': "b,it's"},
     "binary(2)": {"\\x4127": "A'", "\\x41": None},
     "json": {"[1]": "[1]", "[1": None, f"[{'7' * 30}]": None if maria_server.MYSQLD else f"[{'7' * 30}]"},
@@ -89,6 +90,23 @@ def rejects_do_not_use_up_the_ids(box):
     box.db.raw("create table t(id smallint auto_increment primary key, n integer unique)")
     box.write("in.csv", "n\n" + "".join(f"{i - (i % 20 == 0)}\n" for i in range(1, 10001)))
     same(counts(box.load("before_sql=set unique_checks = 0", exit=1)), (9500, 500, 0))
+
+
+@test(on=(Maria,), cases={"smallint": ("smallint", "text"), "as arrays": ("int", "text"), "by LOAD DATA": ("int", "blob")})
+def generated_ids_leave_no_gap(box, kind, spare):
+    box.db.raw(f"create table t(id {kind} auto_increment primary key, n integer, spare {spare})")
+    for name, count in (("a", 30000), ("b", 33), ("c", 100)):
+        box.write(f"{name}.csv", "n,spare\n" + "1,\n" * count)
+    box.load(source="?.csv")
+    same(box.rows("select count(*), max(id) from t"), [(30133, 30133)])
+
+
+@test(on=(Maria,), cases={"tinyint": ("tinyint",), "int": ("int",)})
+def generated_ids_do_not_run_into_given_ones(box, kind):
+    box.db.raw(f"create table t(id {kind} auto_increment primary key, n integer unique)")
+    box.write("in.csv", "id,n\n" + "".join(f"{'' if i <= 40 or i in (90, 92) else i},{i}\n" for i in range(1, 121)) + "121,5\n")
+    box.load(exit=1)
+    same(box.rows(), [(i, i) for i in range(1, 121)])
 
 
 @test(on=(Maria,))

@@ -300,3 +300,22 @@ def every_way_to_connect_works_and_no_password_is_kept(box):
     same(psql(server.url(), "select count(*) from t"), "5\n")
     said += "".join(path.read_text(errors="replace") for path in (box.folder / "state").rglob("*") if path.is_file())
     assert "hunter2" not in said + psql(server.url(), "table gantry_ledger"), said
+
+
+@test(on=ON, cases={
+    "behind a view": ("create table u(id serial, n integer); create view t as select * from u",),
+    "of a domain": ("create sequence u_id_seq; create domain id as integer default nextval('u_id_seq'); create table t(id id, n integer)",),
+})
+def a_sequence_at_one_remove_moves_too(box, setup):
+    box.db.script(setup)
+    box.write("in.csv", "id,n\n20,1\n")
+    box.load()
+    same(box.rows("select nextval('u_id_seq')"), [(21,)])
+
+
+@test(on=ON)
+def a_time_that_the_servers_zone_skipped_is_rejected(box):
+    box.db.script(f"alter database {box.db.database} set timezone = 'Europe/Berlin'; create table t(v timestamptz)")
+    box.write("in.csv", "v\n2021-03-28 02:30:00\n2021-03-28 02:30:00Z\n2021-10-31 02:30:00\n")
+    holds(box.load(exit=1)["said"], "in.csv:2", "clocks went forward")
+    same(box.rows("select v::text from t order by 1"), [("2021-03-28 04:30:00+02",), ("2021-10-31 02:30:00+01",)])
