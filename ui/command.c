@@ -19,15 +19,13 @@ static bool is_setting(const char **words, size_t count)
 /* For `cmd JOB [TASK] stop`, or `cmd JOB,APPL=TASK,stop`, what it would stop. Otherwise NULL. */
 static const char *stopped_by(const char **words, size_t count, Arena *arena)
 {
-    static const char application[] = ",APPL=";
-    const char *last = words[count - 1];
-    if (count < 2 || !((count > 2 && strcasecmp(last, "stop") == 0) || strcasestr(last, ",stop")))
+    if (count < 2)
         return NULL;
-    const char *marker = strcasestr(words[1], application);
-    const char *task = marker ? marker + strlen(application) : count > 3 ? words[2] : "";
-    return arena_printf(arena, "%.*s%s%.*s",
-                        (int)(marker ? (size_t)(marker - words[1]) : strlen(words[1])), words[1],
-                        task[0] ? ": " : "", (int)strcspn(task, ","), task);
+    const Order order = cli_read_order(words + 1, count - 1, arena);
+    Verb verb;
+    return verb_find(order.command, &verb) && verb == VERB_STOP
+               ? arena_join(arena, order.job, order.id[0] ? ": " : "", order.id)
+               : NULL;
 }
 
 static void run_subcommand(Console *console, const Command *command, const char *line,

@@ -50,6 +50,14 @@ const char *cli_flag_name(size_t index, Flag *flag);
 const Command *cli_commands(void);
 const Command *cli_find(const char *name);
 
+typedef struct {
+    const char *job, *id, *command;
+} Order;
+
+/* The words after "cmd": JOB [ID] COMMAND..., or as z/OS has it, JOB,APPL=ID[,COMMAND]
+ * [COMMAND...]. */
+Order cli_read_order(const char *const *words, size_t count, Arena *arena);
+
 ExitCode cli_load(Call *call);
 ExitCode cli_extract(Call *call);
 ExitCode cli_run(Call *call);

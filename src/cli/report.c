@@ -119,7 +119,7 @@ static void print_counts(FILE *out, const char *label, Counts counts, const char
             text_count(counts.rejected).text, text_count(counts.skipped).text);
 }
 
-static void print_details(FILE *out, const TaskStatus *task)
+static void print_details(FILE *out, const TaskStatus *task, bool dry_run)
 {
     fprintf(out, "    rate %s, %s %zu, max_rejects %s", task->rate,
             task->instances ? "running instances" : "streams", task->streams, task->max_rejects);
@@ -137,7 +137,7 @@ static void print_details(FILE *out, const TaskStatus *task)
                 task->held_back);
     for (size_t i = 0; i < task->partition_count; i++) {
         fprintf(out, "    partition %zu: ", task->partitions[i].number);
-        print_counts(out, "", task->partitions[i].counts, status_verb(task, false));
+        print_counts(out, "", task->partitions[i].counts, status_verb(task, dry_run));
     }
 }
 
@@ -155,7 +155,7 @@ static void print_task(FILE *out, const RunStatus *status, const TaskStatus *tas
                 never_ran ? "not run" : status_state_name(task->state));
     print_counts(out, "\n    ", task->counts, status_verb(task, status->dry_run));
     if (details)
-        print_details(out, task);
+        print_details(out, task, status->dry_run);
     const uint64_t shown = report_rejects(
         out, status, task, "    ", status->dry_run ? REJECTS_IN_DRY_RUN : REJECTS_IN_SUMMARY);
     if (shown > 0 && shown < task->counts.rejected) {

@@ -110,28 +110,23 @@ ExitCode cli_log(Call *call)
     return EXIT_DONE;
 }
 
-typedef struct {
-    const char *job, *id, *command;
-} Order;
-
-/* JOB [ID] COMMAND..., or as z/OS has it, JOB,APPL=ID[,COMMAND] [COMMAND...]. */
-static Order read_order(Call *call)
+Order cli_read_order(const char *const *words, size_t count, Arena *arena)
 {
     static const char application[] = ",APPL=";
-    Order order = {call->words[0], "", ""};
+    Order order = {words[0], "", ""};
     size_t next = 1;
     const char *marker = strcasestr(order.job, application);
     if (marker) {
         Span rest = span_of(marker + strlen(application));
         const Span id = span_cut(&rest, ',');
-        order = (Order){arena_copy(&call->arena, order.job, (size_t)(marker - order.job)),
-                        arena_copy(&call->arena, id.data, id.length), rest.data};
-    } else if (call->word_count > 2 && !strchr(call->words[1], '=')) {
-        order.id = call->words[next++];
+        order = (Order){arena_copy(arena, order.job, (size_t)(marker - order.job)),
+                        arena_copy(arena, id.data, id.length), rest.data};
+    } else if (count > 2 && !strchr(words[1], '=')) {
+        order.id = words[next++];
     }
-    for (; next < call->word_count; next++)
-        order.command = arena_printf(&call->arena, "%s%s%s", order.command,
-                                     order.command[0] ? "," : "", call->words[next]);
+    for (; next < count; next++)
+        order.command =
+            arena_printf(arena, "%s%s%s", order.command, order.command[0] ? "," : "", words[next]);
     return order;
 }
 
@@ -153,7 +148,7 @@ static bool send_order(Call *call, const Order *order, Buffer *answer, Error *er
 
 ExitCode cli_cmd(Call *call)
 {
-    const Order order = read_order(call);
+    const Order order = cli_read_order(call->words, call->word_count, &call->arena);
     Buffer answer = {0};
     Error error;
     const bool ok = send_order(call, &order, &answer, &error);
