@@ -107,7 +107,8 @@ postgres_sources = \
 	src/db/postgres.c src/db/postgres.h src/db/postgres_arrays.c src/db/postgres_claim.c \
 	src/db/postgres_decode.c src/db/postgres_describe.c src/db/postgres_encode.c \
 	src/db/postgres_encoding.c src/db/postgres_lookout.c src/db/postgres_read.c \
-	src/db/postgres_refusal.c src/db/postgres_wait.c src/db/postgres_write.c
+	src/db/postgres_refusal.c src/db/postgres_sequences.c src/db/postgres_wait.c \
+	src/db/postgres_write.c
 mysql_sources = \
 	src/db/maria.c src/db/maria.h src/db/maria_bulk.c src/db/maria_connect.c src/db/maria_describe.c \
 	src/db/maria_encode.c src/db/maria_ids.c src/db/maria_read.c src/db/maria_refusal.c src/db/maria_script.c \

@@ -162,6 +162,7 @@ const char *db_create_table_sql(const DbTable *table, Arena *arena)
         buffer_printf(&sql, "%s%s", i ? ", " : ", PRIMARY KEY (",
                       db_quote_name(arena, table->columns[key.columns[i]].name));
     buffer_add_text(&sql, key.column_count > 0 ? "))" : ")");
+    buffer_add_text(&sql, table->options ? table->options : "");
     return arena_adopt(arena, buffer_text(&sql));
 }
 

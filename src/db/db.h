@@ -79,6 +79,7 @@ typedef struct {
     DbKey *keys;
     size_t key_count;
     uint64_t likely_rows; /* 0 unless the catalog tells */
+    const char *options;  /* of a table that is to be created. May be NULL */
     const void *detail;   /* the driver's own */
 } DbTable;
 
@@ -156,6 +157,9 @@ struct DbDriver {
     bool is_server; /* it takes several writers, and a mistyped name must not make a table */
     const char
         *tables_sql; /* lists the tables that could be loaded, as `describe` takes their names */
+
+    const char
+        *own_table_options; /* after CREATE TABLE, for rows that are often updated. May be NULL */
 
     Db *(*connect)(const char *target, DbAccess access, Error *error);
     void (*close)(Db *db);

@@ -14,6 +14,7 @@ static const DbTable *define(const Db *db, const DbTable *missing, DbOwnTable ow
                        .column_count = own.column_count,
                        .keys = ARENA_NEW(arena, DbKey, 1),
                        .key_count = 1,
+                       .options = db->driver->own_table_options,
                        .detail = missing->detail};
     table->keys[0] =
         (DbKey){ARENA_NEW(arena, size_t, own.key_count), own.key_count, .primary = true};

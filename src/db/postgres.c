@@ -212,6 +212,8 @@ const DbDriver postgres_driver = {
         "SELECT c.oid::regclass::text FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace"
         " WHERE relkind IN ('r', 'p') AND NOT relispartition AND relname <> 'gantry_ledger'"
         " AND nspname !~ '^(pg_|information_schema$)' ORDER BY 1 LIMIT 2000",
+    /* An update that finds room on its page leaves the index alone. */
+    .own_table_options = " WITH (fillfactor = 45)",
     .connect = postgres_connect,
     .close = postgres_close,
     .describe = postgres_describe,

@@ -36,7 +36,6 @@ typedef struct {
     const char *cast;   /* what makes an element the column's type: "::type", or "" */
     /* What is true of an element, '#', unless the server would round or cut it. May be NULL. */
     const char *is_exact;
-    const char *sequence; /* that gives the column its default; else NULL */
 } PostgresColumn;
 
 typedef struct {

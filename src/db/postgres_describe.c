@@ -81,23 +81,10 @@ static const char columns_sql[] =
     " atthasdef OR attidentity <> '' OR (SELECT typdefault IS NOT NULL FROM pg_type WHERE oid = "
     "atttypid),"
     " attgenerated <> '',"
-    /* Its own; that of its default or its domain's; or that of the like-named column behind a view.
-     */
-    " coalesce(pg_get_serial_sequence(attrelid::regclass::text, attname),"
-    "  (SELECT min(seqrelid::regclass::text) FROM pg_attrdef d, pg_depend, pg_sequence"
-    "   WHERE adrelid = attrelid AND adnum = attnum AND classid = 'pg_attrdef'::regclass"
-    "   AND objid = d.oid AND refobjid = seqrelid"
-    "   AND pg_get_expr(adbin, adrelid) LIKE 'nextval(%::regclass)'),"
-    "  (SELECT substring(pg_get_expr(typdefaultbin, 0) FROM '^nextval.''([^'']*)''::regclass.$')"
-    "   FROM pg_type WHERE oid = atttypid AND NOT atthasdef),"
-    "  (SELECT min(pg_get_serial_sequence(b.attrelid::regclass::text, b.attname))"
-    "   FROM pg_rewrite r, pg_depend, pg_attribute b WHERE ev_class = a.attrelid AND ev_type = '1'"
-    "   AND classid = 'pg_rewrite'::regclass AND objid = r.oid"
-    "   AND (b.attrelid, b.attnum) = (refobjid, refobjsubid) AND b.attname = a.attname)),"
     " EXISTS (SELECT FROM pg_collation WHERE oid = attcollation AND NOT collisdeterministic)"
     ", format_type(t.oid, typmod), attidentity = 'a'"
     " FROM base JOIN pg_type t ON t.oid = type AND t.typtype <> 'd'"
-    " JOIN pg_attribute a ON attrelid = $1 AND attnum = number ORDER BY attnum";
+    " JOIN pg_attribute ON attrelid = $1 AND attnum = number ORDER BY attnum";
 
 enum {
     OF_NUMBER,
@@ -111,7 +98,6 @@ enum {
     OF_NOT_NULL,
     OF_DEFAULT,
     OF_GENERATED,
-    OF_SEQUENCE,
     OF_BLIND,
     OF_LIMITED,
     OF_ALWAYS
@@ -139,8 +125,8 @@ static void leave_to_server(DbColumn *column, PostgresColumn *detail, Wire wire,
                             Arena *arena)
 {
     /* A cast to a type with a length would cut the value; assigning it afterwards refuses it. */
-    *detail = (PostgresColumn){wire, OID_TEXT, OID_TEXT_ARRAY, arena_printf(arena, "::%s", base),
-                               NULL, NULL};
+    *detail =
+        (PostgresColumn){wire, OID_TEXT, OID_TEXT_ARRAY, arena_printf(arena, "::%s", base), NULL};
     column->loose_equality = wire == WIRE_SPELLED;
 }
 
@@ -163,8 +149,8 @@ Wire postgres_wire_of(Oid oid, Type *type)
 static DbColumn known_column(const Postgres *db, size_t known, Arena *arena, PostgresColumn **made)
 {
     PostgresColumn *detail = *made = ARENA_NEW(arena, PostgresColumn, 1);
-    *detail = (PostgresColumn){
-        known_types[known].wire, known_types[known].oid, known_types[known].array, "", NULL, NULL};
+    *detail = (PostgresColumn){known_types[known].wire, known_types[known].oid,
+                               known_types[known].array, "", NULL};
     DbColumn column = {.type = type_of(known_types[known].kind), .detail = detail};
     column.type.quirks = known_types[known].quirks | QUIRK_NO_NUL;
     column.loose_equality = column.type.kind == TYPE_FLOAT || (column.type.quirks & QUIRK_NOT_TEXT);
@@ -248,7 +234,6 @@ static DbColumn read_column(const Postgres *db, const DbResult *rows, size_t row
         detail->is_exact = exactness_test(rows, row, arena);
         column.type.quirks |= is_true(rows, row, OF_STRING) ? 0 : QUIRK_NOT_TEXT;
     }
-    detail->sequence = db_cell(rows, row, OF_SEQUENCE);
     column.unchangeable = is_true(rows, row, OF_ALWAYS);
     column.name = db_cell(rows, row, OF_NAME);
     column.declared = db_cell(rows, row, OF_DECLARED);

@@ -363,36 +363,3 @@ bool postgres_write_rows(Postgres *db, const DbShape *shape, DbWrite *write, Err
     write->likely = 0;
     return (inserts ? insert_warily : write_by_key)(db, shape, write, error);
 }
-
-bool postgres_finish(Db *base, const DbShape *shape, Buffer *notes, Error *error)
-{
-    Postgres *db = (Postgres *)base;
-    bool ok = true;
-    for (size_t i = 0; ok && i < shape->column_count && shape->operation != DB_DELETE; i++) {
-        const char *sequence = postgres_column(shape, i)->sequence;
-        if (!sequence || !type_is_number(shape->columns[i]->type.kind))
-            continue;
-        Arena arena = {0};
-        const char *sql = arena_printf(&arena,
-                                       "SELECT setval(seqrelid, top) FROM pg_sequence, (SELECT "
-                                       "max(%s)::bigint AS top FROM %s) t, %s s"
-                                       " WHERE seqrelid = $1::regclass AND seqincrement > 0 AND "
-                                       "top <= seqmax AND top >= s.last_value",
-                                       db_quote_name(&arena, shape->columns[i]->name),
-                                       shape->table->sql_name, sequence);
-        ok = postgres_check(db, postgres_send(db, savepoint_sql(db)), error);
-        PGresult *result = ok ? postgres_await(db, PQsendQueryParams(db->connection, sql, 1, NULL,
-                                                                     &sequence, NULL, NULL, 0))
-                              : NULL;
-        if (postgres_has_state(result, "42501")) {
-            buffer_printf(notes, "this role may not move the sequence %s past the loaded ids; ",
-                          sequence);
-            PQclear(result);
-            ok = undo(db, error);
-        } else {
-            ok = ok && postgres_check(db, result, error);
-        }
-        arena_free(&arena);
-    }
-    return ok;
-}
