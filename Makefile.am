@@ -34,22 +34,20 @@ noinst_LIBRARIES = libgantry.a
 libgantry_a_SOURCES = \
 	src/base/arena.c src/base/arena.h src/base/buffer.c src/base/buffer.h src/base/clock.c \
 	src/base/clock.h src/base/error.c src/base/error.h src/base/file.c src/base/file.h \
-	src/base/hash.c src/base/hash.h src/base/index.c src/base/index.h \
-	src/base/memory.c src/base/memory.h src/base/path.c \
-	src/base/path.h src/base/process.c src/base/process.h src/base/span.h src/base/text.c \
-	src/base/text.h src/base/thread.c src/base/thread.h src/base/utf8.c src/base/utf8.h \
-	src/base/waiter.h src/format/block.c src/format/block.h src/format/convert.c \
-	src/format/convert.h src/format/datetime.c src/format/datetime.h \
+	src/base/hash.c src/base/hash.h src/base/index.c src/base/index.h src/base/memory.c \
+	src/base/memory.h src/base/path.c src/base/path.h src/base/process.c src/base/process.h \
+	src/base/span.h src/base/text.c src/base/text.h src/base/thread.c src/base/thread.h \
+	src/base/utf8.c src/base/utf8.h src/base/waiter.h src/format/block.c src/format/block.h \
+	src/format/convert.c src/format/convert.h src/format/datetime.c src/format/datetime.h \
 	src/format/datetime_format.c src/format/dialect.h src/format/encoding.c \
 	src/format/encoding.h src/format/fault.h src/format/number.c src/format/number.h \
 	src/format/number_format.c src/format/provenance_list.c src/format/provenance_list.h \
 	src/format/reject.c src/format/reject.h src/format/scan.c src/format/scan.h \
 	src/format/scan_exact.c src/format/scan_fast.c src/format/scan_fields.c \
-	src/format/spell.c src/format/spell.h src/format/stray.h \
-	src/format/type.c src/format/type.h \
-	src/format/value.h src/format/writer.c src/format/writer.h src/format/writer_delimited.c \
-	src/format/writer_fixed.c src/format/writer_parts.h src/format/writer_spell.c \
-	src/format/zone.c src/format/zone.h src/control/control_file.c \
+	src/format/spell.c src/format/spell.h src/format/stray.h src/format/type.c \
+	src/format/type.h src/format/value.h src/format/writer.c src/format/writer.h \
+	src/format/writer_delimited.c src/format/writer_fixed.c src/format/writer_parts.h \
+	src/format/writer_spell.c src/format/zone.c src/format/zone.h src/control/control_file.c \
 	src/control/control_file.h src/control/diagnostics.c src/control/diagnostics.h \
 	src/control/ini.c src/control/ini.h src/control/option.h src/control/option_parse.c \
 	src/control/option_table.c src/control/setting_list.c src/control/setting_list.h \
@@ -58,23 +56,23 @@ libgantry_a_SOURCES = \
 	src/io/destination.c src/io/destination.h src/io/intake.c src/io/intake.h \
 	src/io/packer.c src/io/packer.h src/io/reader.c src/io/reader.h src/io/source.c \
 	src/io/source.h src/io/source_list.c src/io/source_list.h src/io/spool.c src/io/spool.h \
-	src/io/syncer.c src/io/syncer.h \
-	src/io/transcoder.c src/io/transcoder.h src/io/unpacker.c src/io/unpacker.h \
-	src/db/board.c src/db/board.h src/db/db.c src/db/db.h src/db/db_names.c src/db/db_own.c \
-	src/db/ledger.c src/db/ledger.h src/db/sqlite.c src/db/sqlite.h src/db/sqlite_describe.c \
-	src/db/sqlite_file.c src/db/sqlite_read.c src/db/sqlite_rows.c src/db/sqlite_write.c \
-	src/plan/cuts.c src/plan/cuts.h src/plan/detect.c src/plan/detect.h \
-	src/plan/detect_contrast.c src/plan/detect_delimiter.c src/plan/detect_header.c \
-	src/plan/detect_quoting.c src/plan/draft.c src/plan/draft.h src/plan/draft_text.c \
-	src/plan/draft_text.h src/plan/evidence.c src/plan/evidence.h src/plan/extract_plan.c \
-	src/plan/extract_plan.h src/plan/extract_query.c src/plan/figure.c src/plan/figure.h \
-	src/plan/framing.c src/plan/framing.h src/plan/head.c src/plan/head.h src/plan/keys.c \
-	src/plan/keys.h src/plan/layout.c src/plan/layout.h src/plan/layout_store.c \
-	src/plan/match.c src/plan/match.h src/plan/names.c src/plan/names.h src/plan/partition.c \
-	src/plan/partition.h src/plan/plan.c src/plan/plan.h src/plan/plan_transform.c \
-	src/plan/plan_transform.h src/plan/resume.c src/plan/resume.h src/plan/sample.c \
-	src/plan/sample.h src/plan/strays.c src/plan/strays.h \
-	src/plan/study.c src/plan/study.h src/plan/tally.c src/plan/tally.h \
+	src/io/syncer.c src/io/syncer.h src/io/transcoder.c src/io/transcoder.h \
+	src/io/unpacker.c src/io/unpacker.h src/db/board.c src/db/board.h src/db/db.c \
+	src/db/db.h src/db/db_names.c src/db/db_own.c src/db/ledger.c src/db/ledger.h \
+	src/db/sqlite.c src/db/sqlite.h src/db/sqlite_describe.c src/db/sqlite_file.c \
+	src/db/sqlite_read.c src/db/sqlite_rows.c src/db/sqlite_write.c src/plan/cuts.c \
+	src/plan/cuts.h src/plan/detect.c src/plan/detect.h src/plan/detect_contrast.c \
+	src/plan/detect_delimiter.c src/plan/detect_header.c src/plan/detect_quoting.c \
+	src/plan/draft.c src/plan/draft.h src/plan/draft_text.c src/plan/draft_text.h \
+	src/plan/evidence.c src/plan/evidence.h src/plan/extract_plan.c src/plan/extract_plan.h \
+	src/plan/extract_query.c src/plan/figure.c src/plan/figure.h src/plan/footers.c \
+	src/plan/footers.h src/plan/framing.c src/plan/framing.h src/plan/head.c src/plan/head.h \
+	src/plan/keys.c src/plan/keys.h src/plan/layout.c src/plan/layout.h \
+	src/plan/layout_store.c src/plan/match.c src/plan/match.h src/plan/names.c \
+	src/plan/names.h src/plan/partition.c src/plan/partition.h src/plan/plan.c \
+	src/plan/plan.h src/plan/plan_transform.c src/plan/plan_transform.h src/plan/resume.c \
+	src/plan/resume.h src/plan/sample.c src/plan/sample.h src/plan/strays.c \
+	src/plan/strays.h src/plan/study.c src/plan/study.h src/plan/tally.c src/plan/tally.h \
 	src/plan/verdict.c src/plan/verdict.h src/run/channel.c src/run/channel.h \
 	src/run/err_file.c src/run/err_file.h src/run/feed_note.c src/run/feed_note.h \
 	src/run/folder.c src/run/folder.h src/run/journal.c src/run/journal.h \
@@ -85,23 +83,21 @@ libgantry_a_SOURCES = \
 	src/job/extract.c src/job/extract.h src/job/extract_check.c src/job/extract_files.c \
 	src/job/extract_files.h src/job/feed.c src/job/feed.h src/job/feed_begin.c \
 	src/job/fetcher.c src/job/fetcher.h src/job/follower.c src/job/follower.h \
-	src/job/identity.c src/job/identity.h src/job/job.c \
-	src/job/job.h src/job/lane.c src/job/lane.h src/job/limit.c src/job/limit.h \
-	src/job/load.c src/job/load.h src/job/monitor.c src/job/monitor.h src/job/pacer.c \
-	src/job/pacer.h src/job/pass.c src/job/pass.h src/job/pipeline.c src/job/pipeline.h \
-	src/job/plugin.c src/job/plugin.h src/job/provenance.c src/job/provenance.h \
-	src/job/recovery.c src/job/recovery.h src/job/reload.c src/job/reload.h src/job/retry.c \
-	src/job/retry.h src/job/scout.c src/job/scout.h \
-	src/job/slice.c src/job/slice.h src/job/slurm.c src/job/slurm.h \
+	src/job/identity.c src/job/identity.h src/job/job.c src/job/job.h src/job/lane.c \
+	src/job/lane.h src/job/limit.c src/job/limit.h src/job/load.c src/job/load.h \
+	src/job/monitor.c src/job/monitor.h src/job/pacer.c src/job/pacer.h src/job/pass.c \
+	src/job/pass.h src/job/pipeline.c src/job/pipeline.h src/job/plugin.c src/job/plugin.h \
+	src/job/provenance.c src/job/provenance.h src/job/recovery.c src/job/recovery.h \
+	src/job/reload.c src/job/reload.h src/job/retry.c src/job/retry.h src/job/scout.c \
+	src/job/scout.h src/job/slice.c src/job/slice.h src/job/slurm.c src/job/slurm.h \
 	src/job/status_files.c src/job/status_files.h src/job/status_output.c \
 	src/job/status_output.h src/job/steer.c src/job/steer.h src/job/stream.c \
-	src/job/stream.h src/job/studies.c src/job/studies.h \
-	src/job/survey.c src/job/survey.h src/job/target.c src/job/target.h \
-	src/job/task.c src/job/task.h src/job/transform.c src/job/transform.h \
-	src/job/transform_calls.c src/job/transform_output.c src/job/transform_state.h \
-	src/cli/clear.c src/cli/cli.c src/cli/cli.h src/cli/demo.c src/cli/init.c \
-	src/cli/launch.c src/cli/launch.h src/cli/orders.c src/cli/orders.h src/cli/reload.c \
-	src/cli/report.c src/cli/report.h src/cli/resume.c src/cli/watch.c
+	src/job/stream.h src/job/studies.c src/job/studies.h src/job/survey.c src/job/survey.h \
+	src/job/target.c src/job/target.h src/job/task.c src/job/task.h src/job/transform.c \
+	src/job/transform.h src/job/transform_calls.c src/job/transform_output.c \
+	src/job/transform_state.h src/cli/clear.c src/cli/cli.c src/cli/cli.h src/cli/demo.c \
+	src/cli/init.c src/cli/launch.c src/cli/launch.h src/cli/orders.c src/cli/orders.h \
+	src/cli/reload.c src/cli/report.c src/cli/report.h src/cli/resume.c src/cli/watch.c
 
 postgres_sources = \
 	src/db/postgres.c src/db/postgres.h src/db/postgres_arrays.c src/db/postgres_claim.c \
@@ -110,9 +106,10 @@ postgres_sources = \
 	src/db/postgres_refusal.c src/db/postgres_sequences.c src/db/postgres_wait.c \
 	src/db/postgres_write.c
 mysql_sources = \
-	src/db/maria.c src/db/maria.h src/db/maria_bulk.c src/db/maria_connect.c src/db/maria_describe.c \
-	src/db/maria_encode.c src/db/maria_ids.c src/db/maria_read.c src/db/maria_refusal.c src/db/maria_script.c \
-	src/db/maria_types.c src/db/maria_watch.c src/db/maria_write.c
+	src/db/maria.c src/db/maria.h src/db/maria_bulk.c src/db/maria_connect.c \
+	src/db/maria_describe.c src/db/maria_encode.c src/db/maria_ids.c src/db/maria_read.c \
+	src/db/maria_refusal.c src/db/maria_script.c src/db/maria_types.c src/db/maria_watch.c \
+	src/db/maria_write.c
 if WITH_POSTGRES
 libgantry_a_SOURCES += $(postgres_sources)
 endif

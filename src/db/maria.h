@@ -61,7 +61,7 @@ typedef struct {
 typedef enum {
     IDS_GIVEN, /* or it has none */
     IDS_GENERATED,
-    IDS_ONE_BY_ONE, /* they are scarce, or given and generated ones take turns */
+    IDS_ONE_BY_ONE, /* they are scarce, or some are given and some generated */
 } MariaIds;
 
 /* Of rows that were sent together. */
@@ -120,8 +120,7 @@ size_t maria_bulk_room(const Maria *db, const DbShape *shape, const DbWrite *wri
 /* Unless the outcome is clean, the caller must undo it. */
 MariaOutcome maria_bulk_insert(Maria *db, const DbShape *shape, const DbWrite *write);
 void maria_bulk_end(Maria *db);
-/* Lowers the write's count to the rows that are alike in this. */
-MariaIds maria_judge_ids(const DbShape *shape, DbWrite *write);
+MariaIds maria_judge_ids(const DbShape *shape, const DbWrite *write);
 /* The most rows up to `count` for which a statement of unknown length reserves no spare id. */
 size_t maria_count_without_gap(size_t count);
 bool maria_write(Db *db, const DbShape *shape, DbWrite *write, Error *error);

@@ -43,13 +43,14 @@ static MYSQL_BIND *bind_rows(const DbShape *shape, const DbWrite *write, Arena *
 {
     const size_t width = shape->column_count;
     const size_t count = write->count;
+    const size_t cells = width * count;
     MYSQL_BIND *binds = ARENA_NEW(arena, MYSQL_BIND, width);
-    const char **texts = ARENA_NEW(arena, const char *, width *count);
-    unsigned long *lengths = ARENA_NEW(arena, unsigned long, width *count);
-    char *marks = ARENA_NEW(arena, char, width *count);
+    const char **texts = ARENA_NEW(arena, const char *, cells);
+    unsigned long *lengths = ARENA_NEW(arena, unsigned long, cells);
+    char *marks = ARENA_NEW(arena, char, cells);
     for (size_t row = 0; row < count; row++) {
         const char *cursor = write->bytes + write->starts[row];
-        for (size_t at = row; at < width * count; at += count) {
+        for (size_t at = row; at < cells; at += count) {
             const Span field = maria_take_field(&cursor, arena);
             texts[at] = field.data;
             lengths[at] = field.length;

@@ -1,12 +1,10 @@
 /*
  * InnoDB reserves AUTO_INCREMENT ids for a whole statement, and never takes back those that go
- * unused. Rows must not run out of ids, or meet a given one, for having been written together.
+ * unused. Rows should not run out of ids, or meet a given one, for having been written together.
  */
 #include "db/maria.h"
 
 #include <sys/param.h>
-
-enum { FEWEST_ALIKE = 32 };
 
 static bool is_counter(const DbColumn *column)
 {
@@ -21,7 +19,7 @@ static bool is_null_at(const DbWrite *write, size_t row, size_t column)
     return field[0] == '\\' && field[1] == 'N';
 }
 
-MariaIds maria_judge_ids(const DbShape *shape, DbWrite *write)
+MariaIds maria_judge_ids(const DbShape *shape, const DbWrite *write)
 {
     const DbColumn *counter = NULL;
     for (size_t i = 0; i < shape->table->column_count; i++)
@@ -35,12 +33,9 @@ MariaIds maria_judge_ids(const DbShape *shape, DbWrite *write)
     if (column == shape->column_count)
         return generated;
     const bool is_null = is_null_at(write, 0, column);
-    size_t alike = 1;
-    while (alike < write->count && is_null_at(write, alike, column) == is_null)
-        alike++;
-    if (alike < MIN(write->count, FEWEST_ALIKE))
-        return IDS_ONE_BY_ONE;
-    write->count = alike;
+    for (size_t row = 1; row < write->count; row++)
+        if (is_null_at(write, row, column) != is_null)
+            return IDS_ONE_BY_ONE;
     return is_null ? generated : IDS_GIVEN;
 }
 

@@ -19,6 +19,8 @@ enum {
     STATEMENT_BYTES = 512 * 1024
 };
 
+typedef enum { INSERT_TOGETHER, INSERT_ONE_EACH, INSERT_OR_UPDATE } Insertion;
+
 static Span row_at(const DbWrite *write, size_t row)
 {
     return (Span){write->bytes + write->starts[row],
@@ -120,9 +122,10 @@ static bool has_room(const Maria *db, const DbWrite *write, size_t row)
                            MIN(STATEMENT_BYTES, db->most_bytes / 2);
 }
 
-static void compose_insert(Maria *db, const DbShape *shape, DbWrite *write, bool updates,
-                           bool one_each)
+static void compose_insert(Maria *db, const DbShape *shape, DbWrite *write, Insertion how)
 {
+    const bool one_each = how == INSERT_ONE_EACH;
+    const bool updates = how == INSERT_OR_UPDATE;
     Buffer *sql = &db->sql;
     Buffer head = {0};
     maria_add_insert(&head, shape);
@@ -243,13 +246,13 @@ static bool run_statements(Maria *db, const DbShape *shape, DbWrite *write, bool
     return (!write->refusal.code && db_settle(write)) || undo(db, error);
 }
 
-static bool insert_rows(Maria *db, const DbShape *shape, DbWrite *write, bool updates,
-                        bool one_each, Error *error)
+static bool insert_rows(Maria *db, const DbShape *shape, DbWrite *write, Insertion how,
+                        Error *error)
 {
     db->sql.length = 0;
     buffer_add_text(&db->sql, SAVEPOINT);
-    compose_insert(db, shape, write, updates, one_each);
-    return run_statements(db, shape, write, one_each, error);
+    compose_insert(db, shape, write, how);
+    return run_statements(db, shape, write, how == INSERT_ONE_EACH, error);
 }
 
 static bool change_rows(Maria *db, const DbShape *shape, DbWrite *write, Error *error)
@@ -270,7 +273,7 @@ static bool upsert_alone(Maria *db, const DbShape *shape, DbWrite *write, Error 
     if (write->refusal.code || !write->left_out[0])
         return true;
     write->settled = 0;
-    return insert_rows(db, shape, write, false, false, error);
+    return insert_rows(db, shape, write, INSERT_TOGETHER, error);
 }
 
 bool maria_write(Db *base, const DbShape *shape, DbWrite *write, Error *error)
@@ -289,8 +292,11 @@ bool maria_write(Db *base, const DbShape *shape, DbWrite *write, Error *error)
         return false;
     if (write->settled > 0)
         return true;
-    const bool ok =
-        insert_rows(db, shape, write, updates, one_each || (!updates && db->wary > 0), error);
+    const bool ok = insert_rows(db, shape, write,
+                                updates                    ? INSERT_OR_UPDATE
+                                : one_each || db->wary > 0 ? INSERT_ONE_EACH
+                                                           : INSERT_TOGETHER,
+                                error);
     /* An updated row counts twice. */
     const bool is_calm = !write->refusal.code && db->affected <= write->count;
     db->wary = is_calm ? db->wary - MIN(db->wary, write->count) : MAX(db->wary, WARY_ROWS);

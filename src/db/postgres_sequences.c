@@ -1,12 +1,14 @@
 /* Moves a table's sequences past the ids that a load has given. */
 #include "db/postgres.h"
 
-/* Those that a column owns, or that its default or its domain's calls; also behind a view. */
+/* Those that a column owns, or that its default or its domain's calls; also behind a view of one
+ * table. */
 static const char sequences_sql[] =
-    "WITH tables AS (SELECT $1::regclass::oid AS id UNION SELECT refobjid FROM pg_rewrite r, "
-    "pg_depend"
-    "  WHERE ev_class = $1::regclass AND ev_type = '1' AND classid = 'pg_rewrite'::regclass"
-    "  AND objid = r.oid)"
+    "WITH behind AS (SELECT DISTINCT refobjid FROM pg_rewrite r, pg_depend WHERE ev_type = '1'"
+    "  AND ev_class = $1::regclass AND (classid, objid) = ('pg_rewrite'::regclass, r.oid)"
+    "  AND refclassid = 'pg_class'::regclass AND refobjid <> ev_class),"
+    " tables(id) AS (SELECT $1::regclass::oid UNION SELECT min(refobjid) FROM behind HAVING "
+    "count(*) = 1)"
     " SELECT attname, seqrelid::regclass::text FROM pg_sequence, pg_attribute, ("
     "  SELECT id, refobjsubid, objid FROM tables, pg_depend WHERE classid = 'pg_class'::regclass"
     "   AND (refclassid, refobjid) = ('pg_class'::regclass, id)"

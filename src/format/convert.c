@@ -337,9 +337,10 @@ static Fault judge_record(const RowFormat *format, const Block *block, size_t re
         format->provenance.records
             ? provenance_at(&format->provenance, block_position(block, record).offset).fault
             : FAULT_NONE;
-    if (inherited)
+    if (inherited && inherited != FAULT_STRAY)
         return inherited;
-    if (stray_find(format->strays, block_record_bytes(block, record)))
+    if (format->stray_fault &&
+        (inherited || stray_find(format->strays, block_record_bytes(block, record))))
         return format->stray_fault;
     const size_t count = block_field_count(block, record);
     bool complete = count == format->field_count + format->spare_fields;

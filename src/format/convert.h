@@ -39,7 +39,7 @@ typedef struct {
     size_t max_record;
     bool load_empty_rows;
     Strays strays;
-    Fault stray_fault;
+    Fault stray_fault; /* FAULT_NONE to load them */
     const Converter *columns;
     size_t column_count;
     ProvenanceList provenance;

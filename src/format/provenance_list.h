@@ -12,7 +12,8 @@ typedef struct {
     uint64_t line;    /* 0 if unknown */
     const char *file; /* NULL if unknown */
     /* FAULT_UNCLOSED for several rejects that only their stray quotes join; FAULT_UNFINISHED for
-     * one that is as a pipe's writer left it. */
+     * one that is as a pipe's writer left it; FAULT_STRAY for one that its source showed to be
+     * that. */
     Fault fault;
 } Provenance;
 

@@ -170,18 +170,24 @@ static const char *value_hint(const Converter *converter, Fault code, Span value
     return type_is_temporal(converter->type.kind) ? date_hint(converter, value, arena) : NULL;
 }
 
+/* A .ERR file of a glob knows only one file's strays. */
+static const char *stray_reason(const Stray *stray)
+{
+    static const char *const reasons[STRAY_KIND_COUNT] = {
+        [STRAY_HEADER] = "no row, but the header again",
+        [STRAY_SUBHEADER] = "no row, but a second line of the header",
+        [STRAY_TOTAL] = "no row, but a total of those above",
+        [STRAY_NOTE] = "no row, but a note below the table"};
+    return stray ? reasons[stray->kind] : "no row, but a total, a note or more of the header";
+}
+
 static const char *record_reason(const RowFormat *format, const Block *block, size_t record,
                                  Arena *arena)
 {
     const size_t fields = block_field_count(block, record);
-    static const char *const strays[STRAY_KIND_COUNT] = {
-        [STRAY_HEADER] = "no row, but the header again",
-        [STRAY_SUBHEADER] = "no row, but a second line of the header",
-        [STRAY_TOTAL] = "no row, but the total of those above",
-        [STRAY_NOTE] = "no row, but a note below the table"};
     switch (block->records[record].fault) {
     case FAULT_STRAY:
-        return strays[stray_find(format->strays, block_record_bytes(block, record))->kind];
+        return stray_reason(stray_find(format->strays, block_record_bytes(block, record)));
     case FAULT_BAD_CLOSE:
         return "a quoted field closes badly: the next quote is not at the end of a field";
     case FAULT_UNCLOSED:

@@ -29,9 +29,11 @@ static inline Stray stray_of(StrayKind kind, Span record)
 /* NULL if the record is none of them. */
 static inline const Stray *stray_find(Strays strays, Span record)
 {
-    for (size_t i = 0; i < strays.count; i++)
-        if (record.length - strays.items[i].length <= strlen("\r\n") &&
-            stray_of(STRAY_HEADER, record).hash == strays.items[i].hash)
-            return &strays.items[i];
+    for (size_t i = 0; i < strays.count; i++) {
+        const Stray *stray = &strays.items[i];
+        if (record.length >= stray->length && record.length <= stray->length + strlen("\r\n") &&
+            hash_number(span_without_line_end(record), 0) == stray->hash)
+            return stray;
+    }
     return NULL;
 }

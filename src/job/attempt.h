@@ -60,6 +60,8 @@ struct Attempt {
     Journal journal;
     StatusFiles *files; /* NULL in a dry run, and when there is nothing to load */
 
+    bool *was_written; /* for each column of the table; NULL before any is */
+
     /* The present file. */
     const Source *source;
     const Plan *plan; /* NULL before the first */

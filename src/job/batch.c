@@ -222,7 +222,8 @@ bool batch_commit_last(Batch *batch, Error *error)
     Attempt *attempt = batch->attempt;
     if (!batch->open)
         return true;
-    if (!batch_record(batch, error) || !ledger_flush(&attempt->survey.ledger, error) ||
+    if (!batch_record(batch, error) ||
+        (batch->stream == 0 && !ledger_flush(&attempt->survey.ledger, error)) ||
         (batch->db && !(write_journal(batch, true, error) && share_rejects(batch, error))))
         return false;
     if (batch->stream == 0 && attempt->is_new)

@@ -36,10 +36,10 @@ bool identity_hash_sources(Task *task, Error *error)
     return true;
 }
 
-static bool has_finished_one_of_size(const History *history, uint64_t size)
+static bool has_one_of_size(const History *history, uint64_t size)
 {
     for (size_t i = 0; i < history->entry_count; i++)
-        if (history->entries[i].done && history->entries[i].source_size == size)
+        if (history->entries[i].source_size == size)
             return true;
     return false;
 }
@@ -52,12 +52,11 @@ bool identity_recognise_compressed(const Survey *survey, bool *found, Error *err
         SourceFile *file = &task->sources.files[step->file - task->sources.files];
         Hash hash;
         if (step->entry || !file->source.compression ||
-            !has_finished_one_of_size(&survey->history, file->source.size))
+            !has_one_of_size(&survey->history, file->source.size))
             continue;
         if (!hash_file(task, file, true, &hash, error))
             return false;
-        const Index known = index_find(survey->history.by_hash, hash.hex);
-        if (known.count > 0 && survey->history.entries[known.items[0].place].done) {
+        if (index_find(survey->history.by_hash, hash.hex).count > 0) {
             file->hash = hash;
             *found = true;
         }

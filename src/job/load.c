@@ -67,12 +67,12 @@ static bool move_sequences(Attempt *attempt, Error *error)
     Buffer notes = {0};
     DbShape shape = attempt->plan->shape;
     /* The files of a glob need not all have the same columns. */
-    if (attempt->survey.selection.step_count > 1 && shape.table) {
-        shape.column_count = shape.table->column_count;
-        shape.columns = ARENA_NEW(&attempt->arena, const DbColumn *, shape.column_count);
-        for (size_t i = 0; i < shape.column_count; i++)
-            shape.columns[i] = &shape.table->columns[i];
-    }
+    shape.columns =
+        ARENA_NEW(&attempt->arena, const DbColumn *, attempt->survey.table->column_count);
+    shape.column_count = 0;
+    for (size_t i = 0; attempt->was_written && i < attempt->survey.table->column_count; i++)
+        if (attempt->was_written[i])
+            shape.columns[shape.column_count++] = &attempt->survey.table->columns[i];
     const bool ok = !db->driver->finish || db->driver->finish(db, &shape, &notes, error);
     if (notes.length > 0)
         task_log(attempt->task, true, "%shave its owner call setval", buffer_text(&notes));

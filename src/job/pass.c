@@ -161,6 +161,15 @@ static void begin_pipe(Attempt *attempt, const Step *step, Arena *arena)
         batch_add_counts(attempt->batches[0], 0, (Counts){.skipped = feed->head.start.passed});
 }
 
+static void note_columns(Attempt *attempt)
+{
+    const DbShape *shape = &attempt->plan->shape;
+    if (!attempt->was_written && shape->column_count > 0)
+        attempt->was_written = ARENA_NEW(&attempt->arena, bool, shape->table->column_count);
+    for (size_t i = 0; i < shape->column_count; i++)
+        attempt->was_written[shape->columns[i] - shape->table->columns] = true;
+}
+
 bool pass_run(Attempt *attempt, ScoutedFile *file, Error *error)
 {
     Survey *survey = &attempt->survey;
@@ -168,6 +177,7 @@ bool pass_run(Attempt *attempt, ScoutedFile *file, Error *error)
     Arena *arena = &file->arena;
     attempt->source = &file->source;
     attempt->plan = &file->plan;
+    note_columns(attempt);
     const bool tell = !attempt->hindsight->is_replay;
     if (tell)
         survey_tell_plan(survey, step, attempt->plan);

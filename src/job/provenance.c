@@ -20,7 +20,8 @@ typedef struct {
     uint64_t line;
     const char *file;
     uint64_t hash;
-    bool taken, is_unfinished;
+    bool taken;
+    Fault lasting; /* its fault, if reading it again might not show that */
 } Candidate;
 
 typedef struct {
@@ -109,8 +110,9 @@ static void read_candidates(Tracer *tracer, const char *journal, const char *own
         RESERVE(tracer->index, tracer->index_capacity, at + 1);
         const uint64_t hash =
             hash_text(encoding_decoded(&tracer->encoding, reject.bytes, &scratch));
+        const bool lasts = reject.code == FAULT_UNFINISHED || reject.code == FAULT_STRAY;
         tracer->candidates[at] =
-            (Candidate){reject.at.line, file, hash, false, reject.code == FAULT_UNFINISHED};
+            (Candidate){reject.at.line, file, hash, false, lasts ? reject.code : FAULT_NONE};
         tracer->index[at] = (Entry){hash, at};
         arena_reset(&scratch);
     }
@@ -161,8 +163,7 @@ static void match_unchanged(Tracer *tracer)
         if (found != NOWHERE && !tracer->candidates[found].taken) {
             adopt(tracer, i, found);
             next = found + 1;
-            if (tracer->candidates[found].is_unfinished)
-                tracer->records[i].fault = FAULT_UNFINISHED;
+            tracer->records[i].fault = tracer->candidates[found].lasting;
         } else if (found == NOWHERE && print->first_line &&
                    find_hash(tracer, print->first_line, 0) != NOWHERE &&
                    find_hash(tracer, print->last_line, 0) != NOWHERE) {

@@ -113,6 +113,15 @@ void status_output_make_missing(Task *task)
     arena_free(&arena);
 }
 
+/* A task may be called sales.2. */
+static bool is_of_a_task(const Job *job, StatusFile file, const char *path, Arena *arena)
+{
+    for (const Task *task = job->tasks; task < job->tasks + job->status.task_count; task++)
+        if (strcmp(status_output_path(task, file, 0, arena), path) == 0)
+            return true;
+    return false;
+}
+
 void status_output_remove_numbered(Task *task)
 {
     Arena arena = {0};
@@ -122,7 +131,8 @@ void status_output_remove_numbered(Task *task)
     for (StatusFile file = 0; file < STATUS_MES && task->sources.is_glob && !task->reload; file++) {
         for (size_t group = 1; orders.files_on[file]; group++) {
             const char *path = status_output_path(task, file, group, &arena);
-            if (!check_path(task, file, path, &arena, &in_use) || unlink(path) != 0)
+            if (is_of_a_task(task->job, file, path, &arena) ||
+                !check_path(task, file, path, &arena, &in_use) || unlink(path) != 0)
                 break;
         }
     }

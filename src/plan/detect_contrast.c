@@ -183,19 +183,25 @@ static bool takes_only_text(const DbTable *table)
     return only_text;
 }
 
+static bool is_unit(Span text, Arena *arena)
+{
+    static const char units[] = "|mm|cm|m|km|mi|in|ft|mg|g|kg|t|lb|ml|l|s|ms|min|h|%|C|degC|K|Pa|"
+                                "hPa|bar|V|mV|A|mA|W|kW|MW|kWh|"
+                                "Hz|m/s|km/h|mph|mg/l|ppm|pcs|EUR|USD|GBP|$|€|£|";
+    return strchr("([", text.data[0]) || span_starts_with(text, "°") ||
+           strstr(units, arena_printf(arena, "|%.*s|", SPAN_ARGS(span_head(text, 10))));
+}
+
 bool detect_is_subheader(const Reading *reading, size_t record)
 {
     enum { FEWEST_ROWS_BELOW = 3 };
-    if (record >= reading->block.record_count || !reading_is_usual(reading, record))
+    const size_t count = reading->block.record_count;
+    if (record + 1 >= count || !reading_is_usual(reading, record))
         return false;
     if (is_rule(reading, record))
         return true;
-    if (record + FEWEST_ROWS_BELOW >= reading->block.record_count ||
-        takes_only_text(reading->sample->table))
-        return false;
     size_t filled = 0;
-    bool repeats = false; /* as "unknown" would in a row */
-    Span last = span_of("");
+    size_t units = 0;
     for (size_t field = 0; field < reading->usual_fields; field++) {
         const Span text = reading_field(reading, record, field);
         if (is_placeholder(text))
@@ -203,11 +209,16 @@ bool detect_is_subheader(const Reading *reading, size_t record)
         if (is_figure(text))
             return false;
         filled++;
-        repeats |= span_equal(text, last);
-        last = text;
+        units += is_unit(text, &reading->sample->arena);
     }
     const Contrast contrast = detect_contrast(reading, record);
-    const bool is_only_above_figures = contrast.words == filled && filled < reading->usual_fields;
-    return contrast.typed_columns > 1 && contrast.words > 0 && contrast.hints_against == 0 &&
-           (is_only_above_figures || (contrast.words == contrast.typed_columns && !repeats));
+    if (contrast.typed_columns < 2 || contrast.words == 0 || contrast.hints_against > 0 ||
+        takes_only_text(reading->sample->table))
+        return false;
+    /* A row too may have words for its figures, but it would have its name or its key. */
+    const bool lacks_name = contrast.words == filled && filled < reading->usual_fields;
+    const bool lacks_key = contrast.words == contrast.typed_columns &&
+                           is_figure(reading_field(reading, record + 1, 0));
+    return (units > 1 && 2 * units > contrast.words) ||
+           ((lacks_name || lacks_key) && record + FEWEST_ROWS_BELOW < count);
 }

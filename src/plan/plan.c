@@ -284,8 +284,10 @@ RowFormat plan_row_format(const TaskSettings *task, const Layout *layout)
         .provenance = layout->provenance,
         .max_record = (size_t)task->values[OPTION_MAX_RECORD].number,
         .load_empty_rows = fields > 0 && loads_empty_rows,
-        .strays = loads_strays ? (Strays){0} : layout->choice.strays,
-        .stray_fault = option_is(strays, "skip") ? FAULT_DISCARDED : FAULT_STRAY,
+        .strays = layout->choice.strays,
+        .stray_fault = loads_strays                ? FAULT_NONE
+                       : option_is(strays, "skip") ? FAULT_DISCARDED
+                                                   : FAULT_STRAY,
     };
 }
 

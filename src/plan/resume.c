@@ -179,7 +179,11 @@ static void list_steps(const History *history, Index files, bool with_finished,
         const bool finished =
             (resumed && resumed->done) || (entry && entry->done && !with_finished);
         const bool is_copy = index_find(files, file->hash.hex).items[0].place != i;
-        if ((resumes || !finished) && !is_copy)
+        /* A new table is made from the first file. */
+        const bool gives_no_table = !history->ledger->table->exists && selection->step_count == 0 &&
+                                    file->source.stored_size == 0 &&
+                                    i + 1 < history->sources->count;
+        if ((resumes || !finished) && !gives_no_table && !(is_copy && selection->step_count > 0))
             selection->steps[selection->step_count++] = (Step){
                 file, entry, resumes, !resumes && entry && entry->all_done && history->table_empty,
                 resumes ? entry->file : next_number++};

@@ -1,8 +1,7 @@
-/* Finds a source's strays: its header again, a second header row, and a total or notes at its end.
- */
+/* Finds a source's strays: its header again, a second header row, and its footers. */
 #pragma once
 
 #include "plan/layout.h"
 
-/* Sets `layout->choice.strays`. */
-bool strays_find(const Source *source, Waiter waiter, Arena *arena, Layout *layout, Error *error);
+bool strays_find(const Source *source, const Layout *layout, bool with_footers, Waiter waiter,
+                 Arena *arena, Strays *strays, Error *error);

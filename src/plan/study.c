@@ -96,11 +96,13 @@ static bool examine(Study *study, Subject *subject, Arena *arena, Match **matche
     Source source;
     Layout layout;
     Error told_later;
+    const bool reads_all = study->task->values[OPTION_SAMPLE].number == 0;
     bool ok = source_reopen(subject->source, &source, error) &&
               detect_layout(study->task, &source, &study->table, arena, &subject->choice, error) &&
               layout_read(&subject->choice, &source, &study->arena, &layout, error) &&
-              strays_find(&source, study->waiter, arena, &layout, error);
-    subject->choice.strays = ok ? layout.choice.strays : (Strays){0};
+              strays_find(&source, &layout, reads_all, study->waiter, arena,
+                          &subject->choice.strays, error);
+    layout.choice.strays = subject->choice.strays;
     if (ok && subject->choice.field_count > 0 &&
         (study->inquiries || !study->task->values[OPTION_TRANSFORM].text ||
          match_widen(study->task, &layout, &study->table, &study->arena, &told_later)) &&

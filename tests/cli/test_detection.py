@@ -85,11 +85,12 @@ STOCK_ROWS = [(1, "cap", 4, 0.5), (2, "rod", 9, 1.5), (3, "nut", 1, 2)]
 
 
 @test(on=EVERY, cases={
-    "a total": (STOCK + "Total,,14,4.0\n", 1, "the total"),
+    "a total": (STOCK + "Total,,14,4.0\n", 1, "a total"),
     "a total and notes": (STOCK + ",,,\n,Grand total:,14,\n,,,\nSource: the count of March,,,\n* in kg,,,", 3, "a note"),
-    "a total with decimal commas": (STOCK.replace(",", ";").replace(".", ",") + "Summe;;;4,00\r\n", 1, "the total"),
-    "a total in UTF-16": ((STOCK + "TOTAL,,14,\n").encode("utf-16"), 1, "the total"),
-    "a total in gzip": (gzip.compress((STOCK + "Sum,,14,\n").encode()), 1, "the total"),
+    "a total with decimal commas": (STOCK.replace(",", ";").replace(".", ",") + "Summe;;;4,00\r\n", 1, "a total"),
+    "a total in UTF-16": ((STOCK + "TOTAL,,14,\n").encode("utf-16"), 1, "a total"),
+    "a total in gzip": (gzip.compress((STOCK + "Sum,,14,\n").encode()), 1, "a total"),
+    "subtotals": (STOCK.replace("3,nut", "Metal Total,,13,2\n3,nut") + "Other total,,1,2\nGrand Total,,14,4\n", 3, "a total"),
     "units": (STOCK.replace("\n", "\n,,pcs,kg\n", 1), 1, "a second line"),
     "other names": (STOCK.replace("\n", "\nNr,Teil,Menge,Gewicht\n", 1), 1, "a second line"),
     "a rule": (STOCK.replace("\n", "\n--,----,---,--\n", 1), 1, "a second line"),
@@ -112,8 +113,26 @@ test(check, cases={
     "a total of a long file, in a table that would take it": case(
         "create table t(part text, qty integer)", "part,qty\n" + "cap,2\n" * 50000 + "Total,100000\n", None, exit=1, tally=(50000, 1, 0)),
     "unknown values in the first row": case("", "name,a,b\nAnn,unknown,unknown\n" + "Bo,1,2\nCy,3,4\nDi,5,6\n", None, tally=(4, 0, 0)),
+    "a label that holds sum": case("", "dish,n\nRice,2\nTea,3\nDim sum,5\n", None, tally=(3, 0, 0)),
+    "one column of three adds up": case("", "firm,a,b,c\nEni,1,5,7\nShell,1,6,8\nTotal,2,7,9\n", None, tally=(3, 0, 0)),
+    "a total of money": case("", "land;sales\nN;1 000,50 €\nS;2 000,50 €\nTotal;3 001,00 €\n", None, exit=1, tally=(2, 1, 0)),
+    "words for figures": case("", "plan,price,seats\nLarge,Custom,Unlimited\nPro,20,50\nTeam,10,10\nSolo,5,1\n", None, tally=(4, 0, 0)),
+    "one unit twice": case("", "sample,length,width\nid,mm,mm\na,1,2\n", [("a", 1, 2)], exit=1),
+    "a long title without its year": case("", "title,year\nHeat,1995\n\nThe Lord of the Rings: Part 1,\n", None, tally=(2, 0, 1)),
     "a sparse last row": case("", "name,town\nAnn Lee,Rome\n,\nBo Ray,\n", None, tally=(2, 0, 1)),
 })
+
+
+@test
+def a_reload_knows_the_strays_of_every_file(box):
+    box.write("0.csv", "")
+    for n in (1, 2, 3):
+        box.write(f"{n}.csv", f"part,qty\ncap,{n}\nrod,{n}\nTotal,{2 * n}\n")
+    box.load(source="?.csv", exit=1)
+    box.gantry("reload", "?.csv", exit=1)
+    same(box.count(), 6)
+    box.gantry("reload", "?.csv", "stray_rows=load")
+    same(box.count(), 9)
 
 
 @test

@@ -131,6 +131,21 @@ def a_file_is_known_after_it_has_been_compressed(box, count):
 
 
 @test
+def files_that_were_compressed_can_be_loaded_anew_and_resumed(box):
+    box.db.script(TABLE)
+    texts = {"a": numbered(3), "b": numbered(5, bad=[3])}
+    for name, text in texts.items():
+        box.write(f"in/{name}.csv", text)
+    box.load(source="in/*", exit=1)
+    shutil.rmtree(box.folder / "in")
+    for name, text in texts.items():
+        box.write(f"in/{name}.csv.gz", gzip.compress(text.encode()))
+    box.load("--again", "max_rejects=0", source="in/*", exit=3)
+    box.load("--resume", source="in/*", exit=1)
+    same(box.count(), 14)
+
+
+@test
 def a_new_load_of_a_glob_leaves_no_old_status_file(box):
     box.db.script(TABLE)
     box.write("a.csv", "id,n\nx,1\n")

@@ -10,8 +10,10 @@ CAP = 600 << 20
 
 def capped(box, *words, exit):
     """A sanitizer reserves terabytes of addresses, so there the cap is its own."""
-    if b"__asan_init" in open(box.program, "rb").read():
-        return box.gantry(*words, exit=exit, env={"ASAN_OPTIONS": f"{box.env['ASAN_OPTIONS']}:hard_rss_limit_mb={2 * CAP >> 20}"})
+    program = open(box.program, "rb").read()
+    for symbol, options, growth in ((b"__asan_init", "ASAN_OPTIONS", 2), (b"__tsan_init", "TSAN_OPTIONS", 8)):
+        if symbol in program:
+            return box.gantry(*words, exit=exit, env={options: f"{box.env[options]}:hard_rss_limit_mb={growth * CAP >> 20}"})
     return box.gantry(*words, exit=exit, under=["prlimit", f"--data={CAP}"])
 
 

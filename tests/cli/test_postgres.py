@@ -319,3 +319,12 @@ def a_time_that_the_servers_zone_skipped_is_rejected(box):
     box.write("in.csv", "v\n2021-03-28 02:30:00\n2021-03-28 02:30:00Z\n2021-10-31 02:30:00\n")
     holds(box.load(exit=1)["said"], "in.csv:2", "clocks went forward")
     same(box.rows("select v::text from t order by 1"), [("2021-03-28 04:30:00+02",), ("2021-10-31 02:30:00+01",)])
+
+
+@test(on=ON)
+def a_sequence_whose_column_was_not_loaded_stays(box):
+    box.db.script("create table t(id serial, n integer); insert into t values (1000, 0)")
+    box.write("a.csv", "n\n1\n")
+    box.write("b.csv", "n\n2\n")
+    box.load(source="?.csv")
+    same(box.rows("select nextval('t_id_seq')"), [(3,)])
