@@ -14,7 +14,7 @@ size_t maria_bulk_room(const Maria *db, const DbShape *shape, const DbWrite *wri
     bool suits = db->can_bulk && db->most_bytes > MOST_BYTES + MOST_VALUES * VALUE_OVERHEAD_BYTES;
     for (size_t i = 0; suits && i < shape->column_count; i++)
         suits = !maria_has_expression(shape, i);
-    const size_t most = suits ? MIN(write->count, MOST_VALUES / shape->column_count) : 0;
+    const size_t most = suits ? MIN(write->count, MOST_VALUES / MAX(shape->column_count, 1)) : 0;
     size_t count = 0;
     while (count < most && write->starts[count + 1] - write->starts[0] <= MOST_BYTES)
         count++;

@@ -246,15 +246,11 @@ bool resume_check(const History *history, const Step *step, const char *first_re
     char *path = memory_printf("%.*s", SPAN_ARGS(packer_plain_name(step->file->ledger_path)));
     const Index same_path = index_find(history->by_path, path);
     free(path);
-    const LedgerEntry *own = step->entry;
-    for (size_t i = 0, checked = 0; own || i < same_path.count; checked++) {
-        const LedgerEntry *next =
-            i < same_path.count ? &history->entries[same_path.items[i].place] : NULL;
-        const LedgerEntry *entry = own && (!next || own < next) ? own : next;
-        if (!check_against(history, step, entry, checked == 0, first_record, error))
+    for (size_t i = 0; i < same_path.count; i++) {
+        const LedgerEntry *entry = &history->entries[same_path.items[i].place];
+        const bool is_newest = i == 0 && (!step->entry || entry <= step->entry);
+        if (!check_against(history, step, entry, is_newest, first_record, error))
             return false;
-        i += entry == next;
-        own = entry == own ? NULL : own;
     }
-    return true;
+    return !step->entry || check_against(history, step, step->entry, false, first_record, error);
 }
