@@ -168,15 +168,17 @@ void journal_scan_close(JournalScan *scan)
     scan->fd = -1;
 }
 
-static bool write_failed(const Journal *journal, Error *error)
+static bool write_failed(Journal *journal, Error *error)
 {
-    return error_fail(error, "cannot write the reject journal %s: %m", journal->path);
+    journal->failure = journal->failure ? journal->failure : errno;
+    return error_fail(error, "cannot write the reject journal %s: %s", journal->path,
+                      strerror(journal->failure));
 }
 
 bool journal_append(Journal *journal, Span entries, Error *error)
 {
     journal->unsynced |= entries.length > 0;
-    if (!file_write_fd(journal->fd, entries))
+    if (journal->failure || !file_write_fd(journal->fd, entries))
         return write_failed(journal, error);
     /* Starts the disk on a flood of rejects, so that the commit's sync finds little to do. */
     if (entries.length >= READ_BYTES)

@@ -42,6 +42,7 @@ typedef struct {
     int fd;
     bool unsynced;
     bool name_synced;
+    int failure; /* an errno, for good: no entry may follow a torn one, and no commit */
 } Journal;
 
 /* The entries as they stand in the file. */

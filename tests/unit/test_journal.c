@@ -3,7 +3,9 @@
 #include "base/file.h"
 #include "run/journal.h"
 
+#include <signal.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* Version 1, byte for byte: run folders on users' disks hold this. */
@@ -61,11 +63,35 @@ static void an_entry_is_read_only_once_it_is_whole(void **state)
     close(fd);
 }
 
+/* Or another stream, finding room again, would commit rejects that no reader can reach. */
+static void nothing_follows_a_torn_entry(void **state)
+{
+    (void)state;
+    char path[] = "/tmp/gantry-journal-XXXXXX";
+    close(mkstemp(path));
+    Journal journal;
+    uint64_t kept;
+    Error error;
+    assert_true(journal_open(&journal, path, NULL, NULL, &kept, &error));
+    unlink(path);
+    const Span entry = span_from((Span){stored, sizeof stored - 1}, strlen(JOURNAL_MAGIC));
+    struct rlimit usual;
+    getrlimit(RLIMIT_FSIZE, &usual);
+    signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){sizeof stored - 5, usual.rlim_max});
+    const bool fits = journal_append(&journal, entry, &error);
+    setrlimit(RLIMIT_FSIZE, &usual);
+    assert_false(fits);
+    assert_false(journal_append(&journal, entry, &error));
+    journal_close(&journal);
+}
+
 int test_journal(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_format_is_stable),
         cmocka_unit_test(an_entry_is_read_only_once_it_is_whole),
+        cmocka_unit_test(nothing_follows_a_torn_entry),
     };
     return cmocka_run_group_tests_name("journal", tests, NULL, NULL);
 }
