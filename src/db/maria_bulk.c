@@ -1,13 +1,18 @@
 /*
  * Rows as arrays of parameters, which only MariaDB takes. That spares the server LOAD DATA's search
- * for the end of each field, a fifth of its work on short rows.
+ * for the end of each field, a fifth of its work on rows with text.
  */
 #include "db/maria.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum { MOST_VALUES = 32 * 1024, MOST_BYTES = 512 * 1024, VALUE_OVERHEAD_BYTES = 10 };
+enum {
+    MOST_VALUES = 32 * 1024,
+    MOST_BYTES = 512 * 1024,
+    VALUE_OVERHEAD_BYTES = 10,
+    FEWEST_BYTES_A_VALUE = 12
+};
 
 size_t maria_bulk_room(const Maria *db, const DbShape *shape, const DbWrite *write)
 {
@@ -18,7 +23,11 @@ size_t maria_bulk_room(const Maria *db, const DbShape *shape, const DbWrite *wri
     size_t count = 0;
     while (count < most && write->starts[count + 1] - write->starts[0] <= MOST_BYTES)
         count++;
-    return count;
+    /* A parameter costs the server more than a short field does. */
+    return write->starts[count] - write->starts[0] >=
+                   count * shape->column_count * FEWEST_BYTES_A_VALUE
+               ? count
+               : 0;
 }
 
 /* The files of a glob mostly have the same statement. */

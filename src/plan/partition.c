@@ -17,8 +17,8 @@ Partitioning partition_by_stripes(size_t count, uint64_t source_size)
 
 void partition_keep_runs(Partitioning *partitioning)
 {
-    enum { RUN_BITS = 10 };
-    if (partitioning->key_count == 1 && partitioning->stripe_bits == LARGEST_STRIPE_BITS)
+    enum { RUN_BITS = 10, STRIPE_BITS_OF_A_MEGABYTE = 13 /* and of a pipe */ };
+    if (partitioning->key_count == 1 && partitioning->stripe_bits >= STRIPE_BITS_OF_A_MEGABYTE)
         partitioning->run_bits = RUN_BITS;
 }
 

@@ -38,10 +38,10 @@ VALUES = {
 @test(on=(Maria,), cases={f"{kind} {way}": (kind, *how) for kind in VALUES for way, how in
                           {"singly": (0, "text"), "as arrays": (40, "text"), "by LOAD DATA": (40, "blob")}.items()})
 def a_value_is_kept_or_rejected(box, kind, padding, spare):
-    """Padding makes the rows many enough to go at once, and a blob rules out arrays."""
+    """Padding makes the rows many enough to go at once. Arrays need long fields, and no blob."""
     box.db.raw(f"create table t(id integer, v {kind}, spare {spare})")
     fields = [*VALUES[kind], *[""] * padding]
-    box.write("in.csv", "id,v,spare\n" + "".join(f"{i},{field},\n" for i, field in enumerate(fields)))
+    box.write("in.csv", "id,v,spare\n" + "".join(f"{i},{field},{'x' * 50}\n" for i, field in enumerate(fields)))
     box.load("decimal_mark=point", exit=1)
     shown = "v + 0" if kind.startswith("bit") else "v"
     same(box.db.raw(f"select id, convert({shown}, char) from t order by id"),
@@ -96,7 +96,7 @@ def rejects_do_not_use_up_the_ids(box):
 def generated_ids_leave_no_gap(box, kind, spare):
     box.db.raw(f"create table t(id {kind} auto_increment primary key, n integer, spare {spare})")
     for name, count in (("a", 30000), ("b", 33), ("c", 100)):
-        box.write(f"{name}.csv", "n,spare\n" + "1,\n" * count)
+        box.write(f"{name}.csv", "n,spare\n" + f"1,{'x' * 30}\n" * count)
     box.load(source="?.csv")
     same(box.rows("select count(*), max(id) from t"), [(30133, 30133)])
 
