@@ -216,8 +216,8 @@ static bool check_against(const History *history, const Step *step, const Ledger
                           bool newest, const char *first_record, Error *error)
 {
     const char *source = step->file->source.path;
-    const bool same_content = entry == step->entry;
     const bool same_start = strcmp(entry->first_record, first_record) == 0;
+    const bool same_content = entry == step->entry;
     const bool interrupted =
         newest && !entry->done && ledger_lowest(history->ledger, entry).offset < entry->source_size;
     /* Instances that read two versions of a file would cut it differently. */
@@ -247,8 +247,10 @@ bool resume_check(const History *history, const Step *step, const char *first_re
     const Index same_path = index_find(history->by_path, path);
     free(path);
     for (size_t i = 0; i < same_path.count; i++) {
-        const LedgerEntry *entry = &history->entries[same_path.items[i].place];
-        const bool is_newest = i == 0 && (!step->entry || entry <= step->entry);
+        const size_t place = same_path.items[i].place;
+        const LedgerEntry *entry = &history->entries[place];
+        const bool is_newest =
+            i == 0 && (!step->entry || place <= (size_t)(step->entry - history->entries));
         if (!check_against(history, step, entry, is_newest, first_record, error))
             return false;
     }
